@@ -11,8 +11,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-FORMAT_VERSION = 2
-"""Version 2 added `Judgement.people_needed`."""
+FORMAT_VERSION = 3
+"""Version 2 added `people_needed`. Version 3 added what a verdict was judged on, and a section's advice."""
 
 MEAN = "mean"
 """The `trait` of an average over traits."""
@@ -92,6 +92,8 @@ class Benchmark(Struct, omit_defaults=True):
     high: float | None = None
     panel: str = ""
     """The one panel that it applies to; by default all."""
+    yes: Literal["", "above", "below", "inside"] = ""
+    """For a verdict's threshold, where the values that earn a Yes lie."""
 
 
 class Point(Struct, omit_defaults=True):
@@ -101,6 +103,8 @@ class Point(Struct, omit_defaults=True):
     estimate: Estimate
     series: str = ""
     panel: str = ""
+    label: str = ""
+    """Printed beside its line of a forest plot."""
 
 
 class Forest(Struct, tag="forest", omit_defaults=True):
@@ -150,6 +154,19 @@ class HeatMap(Struct, tag="heat map", omit_defaults=True):
 Figure = Forest | Curves | HeatMap
 
 
+class Standard(Struct, omit_defaults=True, frozen=True):
+    """The quantity that a verdict was judged on. Yes needs its whole interval between `least` and `most`."""
+
+    quantity: str
+    """In plain words that can label an axis, such as "r with the labels"."""
+    symbol: str
+    """A word or two to stand before the number, such as "r", "retest r" or "gap"."""
+    least: float | None = None
+    most: float | None = None
+    unit: str = ""
+    digits: int = 2
+
+
 class Judgement(Struct, omit_defaults=True):
     """The verdict on one kind of evidence for one trait, with the sentence that explains it."""
 
@@ -158,9 +175,18 @@ class Judgement(Struct, omit_defaults=True):
     reason: str
     domain: str = ""
     estimate: Estimate | None = None
-    """What the verdict chiefly rests on."""
+    """What decided the verdict. Where a rule has several parts, it is the part that came out worst."""
     people_needed: int | None = None
     """About how many people in all would settle an Unclear verdict. None where no number can be given."""
+    standard: Standard | None = None
+    about: str = ""
+    """The change, groups, outcome or rival trait that the estimate is of, in a few words."""
+    ground: str = ""
+    """For programs, which clause of the rule decided, such as `reversed`."""
+    caveat: str = ""
+    """Why the verdict is not what the estimate and its standard alone would give, as a short clause."""
+    elsewhere: "list[Judgement]" = []
+    """What the same rule says in each other domain. They need no reason."""
 
 
 class Finding(Struct, omit_defaults=True):
@@ -199,7 +225,11 @@ class Section(Struct, omit_defaults=True):
     tables: list[Table] = []
     quotes: list[Quotes] = []
     missing: list[str] = []
-    """What was not assessed, each with what to supply."""
+    """What was not assessed, each with the option that supplies it."""
+    requests: list[str] = []
+    """Data that would fill a gap in evidence that was tested, as a reader would ask for them."""
+    for_one_person: list[str] = []
+    """What the results mean for somebody who is scored."""
     methods: list[str] = []
     """Past-tense sentences for the methods paragraph, on what was actually run."""
     references: list[str] = []
