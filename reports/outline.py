@@ -1,7 +1,7 @@
 """The report as a sequence of plain blocks, which Markdown and LaTeX each spell in their own way."""
 
 from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 from reports import appendix, overview
 from reports.appendix import Listing
@@ -26,10 +26,22 @@ class Bullets(NamedTuple):
     items: list[Paragraph]
 
 
-Block = Heading | Paragraph | Bullets | Listing | TableSheet | Plate | overview.Grid
+class TextGrid(NamedTuple):
+    """The verdicts. A row is a question and then its answers, and each cell is a few short lines.
+
+    The first line of an answer is its verdict. A row with a single answer spans the columns.
+    """
+
+    title: str
+    headings: list[str]
+    groups: dict[str, list[list[list[str]]]]
 
 
-def outline(audit: Record, *, with_figures: bool) -> list[Block]:
+Block = Heading | Paragraph | Bullets | Listing | TableSheet | Plate | overview.Grid | TextGrid
+Extent = Literal["brief", "report", "appendix"]
+
+
+def outline(audit: Record, extent: Extent = "appendix", *, with_figures: bool) -> list[Block]:
     blocks = list(_opening(audit))
     numbered = chapters(audit)
     for chapter in numbered:
