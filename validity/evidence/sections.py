@@ -12,9 +12,11 @@ from validity.evidence.verdicts import Ruling
 from validity.kinds import KINDS
 
 _WHY_NO_YES = {
-    "confounded": "the scores' agreement with the labels comes largely from the covariates",
+    "confounded": "the scores largely reflect people's background or amount of text",
     "copy": "the scores seem to be the labels themselves",
     "trained": "people whom the predictor was trained on were kept",
+    "reversed": "the scores are reversed",
+    "constant": "everyone gets the same score",
 }
 _COUNTED = {"content": "rated posts", "generalizability": "people in the smaller domain"}
 
@@ -65,10 +67,11 @@ def section_of(study: Study, predictor: str, kind: str) -> Section:
 def _section(study: Study, own: _Assessment, signal: _Assessment | None) -> Section:
     kind = own.section.evidence
     labelled = {trait for sample in study.samples_of(own.section.predictor) for trait in sample.labelled}
+    signals = {one.trait: one for one in signal.section.judgements} if signal else {}
     for judgement in own.section.judgements:
         holding = signal.projection if signal and KINDS[kind].needs_signal and judgement.trait in labelled else None
         if holding:
-            _hold_to_signal(judgement, holding.rulings.get(judgement.trait))
+            _hold_to_signal(judgement, signals.get(judgement.trait))
         if judgement.verdict is Verdict.INCONCLUSIVE:
             _advise(study, judgement, own, holding)
     return own.section
@@ -82,7 +85,7 @@ def withhold_small(measured: object, fewest: int) -> None:
             estimate.note = f"fewer than {fewest} people"
 
 
-def _held(verdict: Verdict, signal: Ruling[Any] | None) -> Verdict:
+def _held(verdict: Verdict, signal: Ruling[Any] | Judgement | None) -> Verdict:
     """Noise is even-handed, leaks nothing and keeps traits apart, so no Yes counts until the score tracks its trait."""
     ground = signal.ground if signal else ""
     is_shown = signal is not None and signal.verdict is Verdict.SUPPORTED and ground != "confounded"
@@ -91,18 +94,29 @@ def _held(verdict: Verdict, signal: Ruling[Any] | None) -> Verdict:
     return verdict
 
 
-def _hold_to_signal(judgement: Judgement, signal: Ruling[Any] | None) -> None:
-    ground, own = signal.ground if signal else "", judgement.verdict
-    if ground == "reversed":
+def _hold_to_signal(judgement: Judgement, signal: Judgement | None) -> None:
+    """In another domain it is held to the signal there, or to the main one where that domain has no labels."""
+    by_domain = {one.domain: one for one in (signal, *signal.elsewhere)} if signal else {}
+    for other in judgement.elsewhere:
+        _withhold(other, by_domain.get(other.domain, signal))
+    if signal and signal.ground == "reversed":
         judgement.reason = f"The scores are reversed: they run against the labels. {judgement.reason}"
-    judgement.verdict = _held(own, signal)
-    if judgement.verdict is not own:
-        cause = _WHY_NO_YES.get(ground, f"the scores are not shown to track {judgement.trait}")
-        judgement.reason += (
-            f" But that earns no Yes, since {cause}."
-            if own is Verdict.SUPPORTED
-            else " But a few extreme values may decide that."
-        )
+    was_yes = judgement.verdict is Verdict.SUPPORTED
+    if _withhold(judgement, signal):
+        judgement.reason += f" But {'that earns no Yes, since ' if was_yes else ''}{judgement.caveat}."
+
+
+def _withhold(judgement: Judgement, signal: Judgement | None) -> bool:
+    """Make the verdict Unclear if signal demands it, and say whether it did."""
+    if _held(judgement.verdict, signal) is judgement.verdict:
+        return False
+    judgement.caveat = (
+        _WHY_NO_YES.get(signal.ground if signal else "", f"the scores are not shown to track {judgement.trait}")
+        if judgement.verdict is Verdict.SUPPORTED
+        else "a few extreme values may decide that"
+    )
+    judgement.verdict, judgement.ground = Verdict.INCONCLUSIVE, "signal"
+    return True
 
 
 def _advise(study: Study, judgement: Judgement, own: _Assessment, signal: Projection | None) -> None:

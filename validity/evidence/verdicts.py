@@ -1,10 +1,10 @@
 """From intervals to verdicts, and from numbers to the words that explain them."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
-from reports.record import Estimate, Verdict
+from reports.record import Estimate, Judgement, Standard, Verdict
 from reports.wording import number as number
 from validity.stats.core.bootstrap import MIN_PEOPLE
 
@@ -21,6 +21,54 @@ class Ruling(Generic[_Basis]):
     basis: _Basis
     ground: str = ""
     """Which clause of the rule decided, where it has several."""
+    estimate: Estimate | None = None
+    standard: Standard | None = None
+    domain: str = ""
+    about: str = ""
+    caveat: str = ""
+    elsewhere: "tuple[Ruling[_Basis], ...]" = ()
+
+    @classmethod
+    def on(
+        cls, basis: _Basis, estimate: Estimate, standard: Standard, domain: str, about: str = "", ground: str = ""
+    ) -> "Ruling[_Basis]":
+        """What the estimate and its standard alone give."""
+        return cls(meets(estimate, standard), basis, ground, estimate, standard, domain, about)
+
+    def but(self, ground: str, caveat: str, verdict: Verdict = Verdict.INCONCLUSIVE) -> "Ruling[_Basis]":
+        """Overruled by another clause. The caveat is kept only where the verdict departs from the standard's."""
+        is_plain = self.estimate and self.standard and meets(self.estimate, self.standard) is verdict
+        return replace(self, verdict=verdict, ground=ground, caveat="" if is_plain else caveat)
+
+    def judgement(self, trait: str, reason: str = "") -> Judgement:
+        return Judgement(
+            trait,
+            self.verdict,
+            reason,
+            self.domain,
+            self.estimate,
+            standard=self.standard,
+            about=self.about,
+            ground=self.ground,
+            caveat=self.caveat,
+            elsewhere=[other.judgement(trait) for other in self.elsewhere],
+        )
+
+
+def by_trait(rulings: Iterable[tuple[str, Ruling[_Basis]]]) -> dict[str, Ruling[_Basis]]:
+    """Each trait's first ruling decides, and its first in each other domain goes with it. So put them in order."""
+    found: dict[str, dict[str, Ruling[_Basis]]] = {}
+    for trait, ruling in rulings:
+        if ruling.verdict is not Verdict.NOT_ASSESSED:
+            found.setdefault(trait, {}).setdefault(ruling.domain, ruling)
+    domains = {trait: tuple(own.values()) for trait, own in found.items()}
+    return {trait: replace(own[0], elsewhere=own[1:]) for trait, own in domains.items()}
+
+
+def meets(estimate: Estimate, standard: Standard) -> Verdict:
+    """Supported if the whole interval lies in the standard's Yes region, contradicted if none of it does."""
+    ends = (at_least, standard.least), (at_most, standard.most)
+    return worst(rule(estimate, end) for rule, end in ends if end is not None)
 
 
 def at_least(estimate: Estimate, threshold: float) -> Verdict:

@@ -1,10 +1,12 @@
 """Signal in words, a table and a figure."""
 
-from reports.record import Benchmark, Finding, Forest, Judgement, Point, Section, Verdict
+from dataclasses import replace
+
+from reports.record import Benchmark, Finding, Forest, Point, Section, Standard, Verdict
 from validity.evidence.drawn import add_line
 from validity.evidence.signal.judging import ruling_on
 from validity.evidence.signal.measuring import MeasuredSignal, Signal
-from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval
+from validity.evidence.verdicts import Ruling, by_trait, in_domain, listing, number, with_interval
 from validity.settings import Settings
 
 
@@ -21,12 +23,12 @@ def describe(
     if not measured.signals:
         section.missing.append("This needs labels for the predicted traits: give them with --truth or in the corpus.")
         return
-    section.judgements = [
-        Judgement(
-            trait, ruling.verdict, _reason(ruling, measured, settings), ruling.basis.domain, ruling.basis.adjusted_r
-        )
-        for trait, ruling in rulings.items()
-    ]
+    standard = Standard(f"r with {settings.yardstick}, beyond background and amount of text", "r", least)
+    stated = by_trait(
+        (one.trait, replace(ruling_on(one, settings), estimate=one.adjusted_r, standard=standard, domain=one.domain))
+        for one in measured.signals
+    )
+    section.judgements = [own.judgement(trait, _reason(own, measured, settings)) for trait, own in stated.items()]
     for domain, held in measured.held.items():
         here = [ruling_on(signal, settings) for signal in measured.signals if signal.domain == domain]
         section.findings += _findings(here, held, settings, is_judged=any(r in rulings.values() for r in here))
