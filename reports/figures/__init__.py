@@ -2,6 +2,7 @@
 
 import io
 import math
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
@@ -16,10 +17,10 @@ from reports.figures.forest import forest
 from reports.figures.heat_map import heat_map
 from reports.schema import Curves, Figure, Forest, RecordError
 
-PAGE_WIDTH, PHONE_WIDTH = 680, 350
-
-_POINTS_PER_UNIT, _MARGIN = 0.675, 6
-"""These make a saved figure 6.5 inches wide, with labels of 8 points."""
+PAGE_WIDTH, PHONE_WIDTH = 672, 328
+"""In CSS pixels: A4 less margins of 16 mm, and a phone of 360 less margins of 16."""
+FILE_WIDTH, _MARGIN, _POINTS_PER_UNIT = 628, 6, 0.73125
+"""These make a saved figure 6.5 inches wide, with its smallest words at 8 points."""
 _PNG_DPI, _MOST_PNG_PIXELS = 300, 16_000
 _STYLE: Any = {
     "font.sans-serif": ["DejaVu Sans"],
@@ -33,11 +34,12 @@ _STYLE: Any = {
 _UNDATED: dict[str, dict[str, None]] = {"svg": {"Date": None}, "pdf": {"CreationDate": None}, "png": {}}
 
 
-def lay_out(figure: Figure, width: float = PAGE_WIDTH) -> Canvas:
+def lay_out(figure: Figure, width: float = PAGE_WIDTH, *, corpora: Sequence[str] = ()) -> Canvas:
+    """`corpora` are the record's domains in order: each has one look in every figure, which no other series has."""
     if isinstance(figure, Forest):
-        canvas = forest(figure, width)
+        canvas = forest(figure, width, corpora)
     else:
-        canvas = curves(figure, width) if isinstance(figure, Curves) else heat_map(figure, width)
+        canvas = curves(figure, width, corpora) if isinstance(figure, Curves) else heat_map(figure, width)
     canvas.height = math.ceil(canvas.height)
     return canvas
 
@@ -53,7 +55,7 @@ def svg_shapes(canvas: Canvas) -> str:
     return shapes.replace("; font-family: 'DejaVu Sans', sans-serif", "").replace(" \n", " ")
 
 
-def save_figure(figure: Figure | Canvas, path: str | Path) -> Path:
+def save_figure(figure: Figure | Canvas, path: str | Path, *, corpora: Sequence[str] = ()) -> Path:
     """Write a figure in the format that the path's suffix names. The same figure gives the same bytes."""
     from matplotlib.figure import Figure as MatplotlibFigure
 
@@ -61,7 +63,7 @@ def save_figure(figure: Figure | Canvas, path: str | Path) -> Path:
     format = file.suffix.lower().removeprefix(".")
     if format not in _UNDATED:
         raise RecordError(f"{file}: a figure's file must end in .svg, .pdf or .png.")
-    canvas = figure if isinstance(figure, Canvas) else lay_out(figure)
+    canvas = figure if isinstance(figure, Canvas) else lay_out(figure, FILE_WIDTH, corpora=corpora)
     width, height = ((side + 2 * _MARGIN) * _POINTS_PER_UNIT / 72 for side in (canvas.width, canvas.height))
     with rc_context(_STYLE):
         drawing = MatplotlibFigure((width, height))

@@ -23,7 +23,7 @@ from matplotlib.transforms import Affine2D, IdentityTransform
 from reports.escaping import one_line
 
 INK, MUTED, RULE, FAINT, PAPER = "#1c2430", "#556070", "#8b94a1", "#e3e6ea", "#ffffff"
-FONT_SIZE = 12.0
+FONT_SIZE, LEAST_FONT_SIZE = 12.0, 11.0
 LEADING = 14.0
 
 XY = tuple[float, float]
@@ -47,21 +47,14 @@ class Font(NamedTuple):
         """In DejaVu Sans, which is wider than any face that a browser will put in its place."""
         return self.size * sum(_advance(character, self.bold) for character in text)
 
-    def wrap(self, text: str, width: float, most_lines: int = 2) -> list[str]:
-        """Lines no wider than `width`. What is left over becomes an ellipsis."""
+    def wrap(self, text: str, width: float) -> list[str]:
+        """Lines no wider than `width`. Nothing is left out: a word that is too long runs on in the next line."""
         rest, lines = one_line(text).strip(), list[str]()
-        while rest:
-            fits = self._fitting(rest, width)
-            if fits == len(rest):
-                return [*lines, rest]
-            if len(lines) == most_lines - 1:
-                return [*lines, rest[: self._fitting(rest, width - self.size)].rstrip() + "…"]
+        while (fits := self._fitting(rest, width)) < len(rest):
             end = max(rest.rfind(" ", 0, fits + 1), *(rest.rfind(mark, 0, fits) + 1 for mark in "_-/"))
-            if end <= 0 and " " not in rest:
-                return [*lines, rest[: self._fitting(rest, width - self.size)] + "…"]
             lines.append(rest[: end if end > 0 else fits].rstrip())
             rest = rest[len(lines[-1]) :].lstrip()
-        return lines
+        return [*lines, rest] if rest else lines
 
     def _fitting(self, text: str, width: float) -> int:
         for count, character in enumerate(text):
@@ -71,7 +64,8 @@ class Font(NamedTuple):
         return len(text)
 
 
-BODY, SMALL, STRONG = Font(), Font(11, MUTED), Font(bold=True)
+BODY, STRONG = Font(), Font(bold=True)
+SMALL, VALUE = Font(LEAST_FONT_SIZE, MUTED), Font(LEAST_FONT_SIZE)
 
 
 class Lettering(NamedTuple):
@@ -92,6 +86,11 @@ class Canvas:
         # One path for each pen keeps the SVG small. Layers are painted in order, the lowest first.
         self._shapes: dict[tuple[int, Pen], list[Sequence[XY]]] = {}
 
+    @property
+    def least_zoom(self) -> float:
+        """How far it can shrink and keep its words at 11 pixels, which print as 8.25 points."""
+        return LEAST_FONT_SIZE / min((words.font.size for words in self.words), default=LEAST_FONT_SIZE)
+
     def line(self, points: Sequence[XY], pen: Pen, layer: int = 1) -> None:
         """A line through `points`, or with a filling pen a polygon."""
         self._shapes.setdefault((layer, pen), []).append(points)
@@ -104,6 +103,11 @@ class Canvas:
         first = y + 0.35 * font.size - LEADING * (len(lines) - 1) / 2
         for place, line in enumerate(lines):
             self.words.append(Lettering(x, first + LEADING * place, line, font, align, False))
+
+    def write(self, x: float, top: float, lines: Sequence[str], font: Font = BODY, align: Align = "left") -> float:
+        """Lines of text from `top` down. Returns where they end."""
+        self.text(x, top + LEADING * len(lines) / 2, lines, font, align)
+        return top + LEADING * len(lines)
 
     def upright_text(self, x: float, y: float, text: str, font: Font = BODY, align: Align = "left") -> None:
         self.words.append(Lettering(x + 0.35 * font.size, y, text, font, align, True))

@@ -1,9 +1,10 @@
 """One line a series, over numbers or ordered categories."""
 
 import math
+from collections.abc import Sequence
 
 from reports.figures.canvas import BODY, FAINT, LEADING, RULE, SMALL, STRONG, Canvas, Pen, widest
-from reports.figures.parts import Scale, benchmarks_in, caption_below, legend, series_of, value_scale
+from reports.figures.parts import Key, Scale, caption_below, draw_benchmark, value_scale
 from reports.schema import Curves, Point
 
 _MOST_WITH_INTERVALS = 8
@@ -11,14 +12,14 @@ _MOST_WITH_INTERVALS = 8
 _GAP = 18.0
 
 
-def curves(figure: Curves, width: float) -> Canvas:
-    return _Curves(figure, width).canvas
+def curves(figure: Curves, width: float, corpora: Sequence[str]) -> Canvas:
+    return _Curves(figure, width, corpora).canvas
 
 
 class _Curves:
-    def __init__(self, figure: Curves, width: float) -> None:
+    def __init__(self, figure: Curves, width: float, corpora: Sequence[str]) -> None:
         self.figure, self.canvas = figure, Canvas(width)
-        self.series = series_of(figure.points)
+        self.key = Key(figure.points, figure.benchmarks, corpora)
         self.panels: dict[str, dict[str, list[Point]]] = {}
         for point in figure.points:
             self.panels.setdefault(point.panel, {}).setdefault(point.series, []).append(point)
@@ -58,7 +59,7 @@ class _Curves:
 
     def _draw(self) -> None:
         canvas, names = self.canvas, list(self.panels)
-        lines = BODY.wrap(self.figure.y_axis, canvas.width, 3)
+        lines = BODY.wrap(self.figure.y_axis, canvas.width)
         canvas.text(0, 1 + LEADING * len(lines) / 2, lines)
         canvas.height = LEADING * len(lines) + 12
         for start in range(0, len(names), self.abreast):
@@ -73,23 +74,22 @@ class _Curves:
                 self._frame(name, left, top)
                 self._panel(self.panels[name], left, top)
         caption_below(canvas, self.figure.x_axis, (self.left + canvas.width) / 2)
-        legend(canvas, self.series, self.figure.benchmarks)
-        canvas.height += 4
+        self.key.draw(canvas, self.figure.benchmarks)
 
     def _frame(self, panel: str, left: float, top: float) -> None:
         canvas, right, bottom = self.canvas, left + self.plot_width, top + self.plot_height
         for tick, label in zip(self.scale.ticks, self.scale.labels, strict=True):
             y = self._y(top, tick)
             canvas.line([(left, y), (right, y)], Pen(RULE) if label == "0" else Pen(FAINT, 0.6))
-        for mark, pen in benchmarks_in(panel, self.figure.benchmarks):
-            y = self._y(top, mark.value)
-            if mark.high is None:
-                canvas.line([(left, y), (right, y)], pen, layer=3)
-            else:
-                canvas.box(left, self._y(top, mark.high), right, y, pen)
+
+        def across(share: float) -> list[tuple[float, float]]:
+            return [(x, bottom - self.plot_height * share) for x in (left, right)]
+
+        for mark, pen in self.key.benchmarks_in(panel):
+            draw_benchmark(canvas, mark, pen, self.scale, across)
         free_from = -math.inf
         for share, label in self.ticks:
-            x, lines = left + share * self.plot_width, SMALL.wrap(label, max(self.tick_room, 30), 4)
+            x, lines = left + share * self.plot_width, SMALL.wrap(label, max(self.tick_room, 30))
             half = widest(lines, SMALL) / 2
             if x - half >= free_from:  # Crowded ticks are thinned.
                 canvas.line([(x, bottom), (x, bottom + 4)], Pen(RULE))
@@ -104,7 +104,7 @@ class _Curves:
         barred = sparse and any(point.estimate.low is not None for points in lines.values() for point in points)
         step = min(4.0, 0.08 * self.plot_width / len(lines)) if barred else 0.0
         for place, (name, points) in enumerate(lines.items()):
-            look, path = self.series[name], []
+            look, path = self.key.series[name], []
             for point in sorted(points, key=lambda point: self.shares[point.at]):
                 estimate = point.estimate
                 if estimate.value is None:

@@ -1,129 +1,225 @@
 """Estimates with their intervals on labelled lines."""
 
-from reports.figures.canvas import BODY, FAINT, LEADING, RULE, SMALL, STRONG, Canvas, Pen, widest
-from reports.figures.parts import benchmarks_in, caption_below, legend, series_of, value_scale
+from collections.abc import Sequence
+from itertools import zip_longest
+
+from reports.figures.canvas import BODY, FAINT, LEADING, RULE, SMALL, STRONG, VALUE, Canvas, Pen, widest
+from reports.figures.parts import (
+    Key,
+    Scale,
+    benchmark_label,
+    benchmarks_in,
+    caption_below,
+    draw_benchmark,
+    spaced,
+    value_scale,
+)
 from reports.schema import Forest, Point
 from reports.wording import interval, number
 
 _TALLEST_STACK = 28
 """Panels with more estimates than this stand side by side, where there is room."""
 _SHORT_PANEL = 110
-"""A panel no taller than this is read from the axis of the next."""
-_GAP = 32.0
+"""A panel no taller than this is read from the axis of the next, if they share a scale."""
+_GAP, _GUTTER = 32.0, 8.0
+
+_Lines = dict[str, dict[str, list[Point]]]
+"""A panel's points, by the first part of their line's name and then by the second."""
 
 
-def forest(figure: Forest, width: float) -> Canvas:
-    return _Forest(figure, width).canvas
+def forest(figure: Forest, width: float, corpora: Sequence[str]) -> Canvas:
+    return _Forest(figure, width, corpora).canvas
 
 
 class _Forest:
-    def __init__(self, figure: Forest, width: float) -> None:
+    def __init__(self, figure: Forest, width: float, corpora: Sequence[str]) -> None:
         self.figure, self.canvas = figure, Canvas(width)
-        self.series = series_of(figure.points)
-        self.panels: dict[str, dict[str, list[Point]]] = {}
+        self.key = Key(figure.points, figure.benchmarks, corpora)
+        self.panels: dict[str, _Lines] = {}
         for point in figure.points:
-            label = point.at if isinstance(point.at, str) else f"{point.at:g}"
-            self.panels.setdefault(point.panel, {}).setdefault(label, []).append(point)
-        self.labels = [label for panel in self.panels.values() for label in panel]
+            name, _, detail = (point.at if isinstance(point.at, str) else f"{point.at:g}").partition("\n")
+            self.panels.setdefault(point.panel, {}).setdefault(name, {}).setdefault(detail, []).append(point)
+        self.names = [name for lines in self.panels.values() for name in lines]
+        self.labelled = any(point.label for point in figure.points)
         roomy = width > 500
-        self.abreast = self._panels_abreast() if roomy else 1
-        self.label_width = min(max(widest(self.labels), 20), width * (0.3 if roomy else 0.4))
-        self.left = self.label_width + 14
-        self.scale = value_scale(figure.points, figure.benchmarks, 8 if roomy and self.abreast == 1 else 4)
-        self.numbered = roomy and self.abreast == 1
-        overhang = SMALL.width(self.scale.labels[-1]) / 2 + 1
-        margin = max(overhang, 18 + widest(map(self._numbers, figure.points), SMALL) if self.numbered else 6)
-        self.plot_width = (width - self.left - margin - _GAP * (self.abreast - 1)) / self.abreast
-        self._draw()
-
-    def _panels_abreast(self) -> int:
-        share_labels = len(self.labels) >= 1.5 * len(set(self.labels))
-        if len(self.figure.points) <= _TALLEST_STACK or not share_labels:
-            return 1
-        return 2 if len(self.panels) in (2, 4) else 3
-
-    def _draw(self) -> None:
+        self.abreast = self._panels_abreast() if roomy and figure.axis and not self.labelled else 1
+        self.numbered = self.labelled or (roomy and self.abreast == 1)
+        self._choose_scales(8 if self.numbered and not self.labelled else 4)
+        self._place_columns(roomy)
         names = list(self.panels)
         for start in range(0, len(names), self.abreast):
             self._tier(names[start : start + self.abreast], last=start + self.abreast >= len(names))
         span = self.abreast * (self.plot_width + _GAP) - _GAP
-        caption_below(self.canvas, self.figure.axis, self.left + span / 2)
-        legend(self.canvas, self.series, self.figure.benchmarks)
-        self.canvas.height += 4
+        caption_below(self.canvas, figure.axis, self.left + span / 2)
+        self.key.draw(self.canvas, [mark for mark in figure.benchmarks if not mark.yes])
 
-    def _tier(self, names: list[str], *, last: bool) -> None:
-        """Panels that stand side by side and share their labels."""
+    def _panels_abreast(self) -> int:
+        share_names = len(self.names) >= 1.5 * len(set(self.names))
+        if len(self.figure.points) <= _TALLEST_STACK or not share_names:
+            return 1
+        return 2 if len(self.panels) in (2, 4) else 3
+
+    def _choose_scales(self, steps: int) -> None:
+        """One axis title means one quantity, and so one scale. Without it, each panel has its own."""
+        points, marks = self.figure.points, self.figure.benchmarks
+        if self.figure.axis:
+            self.scales = dict.fromkeys(self.panels, value_scale(points, marks, steps))
+            return
+        self.scales = {
+            name: value_scale([point for point in points if point.panel == name], benchmarks_in(name, marks), steps)
+            for name in self.panels
+        }
+
+    def _place_columns(self, roomy: bool) -> None:
+        """From the left: names, their details, the plots, and the cells that are printed beside each estimate."""
+        width = self.canvas.width
+        details = [detail for lines in self.panels.values() for own in lines.values() for detail in own]
+        overhang = widest((label for scale in self.scales.values() for label in scale.labels), SMALL) / 2 + 1
+        cells = zip_longest(*map(self._cells, self.figure.points), fillvalue="")
+        wanted, most = [widest(column, VALUE) for column in cells], (0.4 if roomy else 0.62) * width
+        self.cell_widths = [min(own, max(most - sum(wanted) + own, most / len(wanted))) for own in wanted]
+        right = max(overhang, sum(self.cell_widths) + _GUTTER * len(self.cell_widths) + 4)
+        self.headed = not roomy and (self.labelled or any(details) or widest(self.names) > 0.4 * width)
+        """Names stand above their lines, where a column of them would leave the plot no room."""
+        names = [widest(self.names), widest(details, SMALL)]
+        room = min(width - right - 0.3 * width, (0.42 if any(details) or not roomy else 0.3) * width)
+        self.name_width = min(names[0], max(room - names[1], room / 2))
+        self.detail_width = min(names[1], room - self.name_width)
+        taken = self.name_width + self.detail_width + _GUTTER * (1 + any(details)) + 4
+        self.left = overhang if self.headed else max(taken, overhang)
+        self.plot_width = (width - self.left - right - _GAP * (self.abreast - 1)) / self.abreast
+
+    def _tier(self, panels: list[str], *, last: bool) -> None:
+        """Panels that stand side by side and share their lines' names."""
         canvas = self.canvas
-        lefts = {name: self.left + place * (self.plot_width + _GAP) for place, name in enumerate(names)}
-        if any(names):
-            room = self.plot_width if self.abreast > 1 else canvas.width - self.left
-            titles = {name: STRONG.wrap(name, room) for name in names}
-            canvas.height += LEADING * max(map(len, titles.values())) + 6
-            for name, lines in titles.items():
-                canvas.text(lefts[name], canvas.height - 4 - LEADING * len(lines) / 2, lines, STRONG)
+        lefts = {panel: self.left + place * (self.plot_width + _GAP) for place, panel in enumerate(panels)}
+        self._titles(lefts)
         top = canvas.height
-        own = dict.fromkeys(label for name in names for label in self.panels[name])
-        for label in own if self.abreast == 1 else sorted(own, key=self.labels.index):
-            self._line(label, {lefts[name]: self.panels[name].get(label, []) for name in names})
-        ticked = last or canvas.height - top > _SHORT_PANEL
-        for name, left in lefts.items():
-            self._frame(name, left, top, canvas.height)
+        own = dict.fromkeys(name for panel in panels for name in self.panels[panel])
+        for name in own if self.abreast == 1 else sorted(own, key=self.names.index):
+            canvas.line([(0, canvas.height), (canvas.width, canvas.height)], Pen(FAINT, 0.6))
+            self._lines(name, lefts)
+        ticked = last or not self.figure.axis or canvas.height - top > _SHORT_PANEL
+        for panel, left in lefts.items():
+            canvas.line([(left, canvas.height), (left + self.plot_width, canvas.height)], Pen(RULE), layer=2)
             if ticked:
-                self._ticks(left, canvas.height)
-        canvas.height += 26 if ticked else 4
+                self._ticks(self.scales[panel], left)
+        canvas.height += 22 if ticked else 4
 
-    def _line(self, label: str, points_at: dict[float, list[Point]]) -> None:
+    def _titles(self, lefts: dict[str, float]) -> None:
+        """The panels' titles, and each threshold's label over its line: beside the title if there is room."""
+        canvas, top = self.canvas, self.canvas.height
+        for panel, left in lefts.items():
+            start, room = (left, self.plot_width) if self.abreast > 1 else (0, canvas.width)
+            title = STRONG.wrap(panel, room)
+            bottom, free_from = canvas.write(start, top, title, STRONG), start + widest(title, STRONG) + _GUTTER
+            for mark in (mark for mark in benchmarks_in(panel, self.figure.benchmarks) if mark.yes):
+                lines = VALUE.wrap(benchmark_label(mark), room)
+                length = widest(lines, VALUE)
+                ends = [self._x(panel, left, end) for end in (mark.value, mark.high) if end is not None]
+                x = sum(ends) / len(ends) - length * {"above": 0, "inside": 0.5, "below": 1}[mark.yes]
+                x = max(min(x, start + room - length), start)
+                beside = bottom > top and x >= free_from
+                bottom, free_from = canvas.write(x, bottom - LEADING * beside, lines, VALUE), x + length + _GUTTER
+            canvas.height = max(canvas.height, bottom + 3 if bottom > top else 0)
+
+    def _lines(self, name: str, lefts: dict[str, float]) -> None:
+        """All that bears one name, which is printed once."""
+        canvas, top = self.canvas, self.canvas.height
+        details = dict.fromkeys(detail for panel in lefts for detail in self.panels[panel].get(name, {}))
+        lines = BODY.wrap(name, canvas.width if self.headed else self.name_width)
+        rows = {
+            detail: {panel: self.panels[panel].get(name, {}).get(detail, []) for panel in lefts} for detail in details
+        }
+        if self.headed:
+            canvas.height, free_from = canvas.write(0, top + 3, lines), widest(lines) + _GUTTER
+            for detail, points in rows.items():
+                beside = bool(lines) and free_from + SMALL.width(detail) <= canvas.width
+                x, y = (free_from, canvas.height - LEADING) if beside else (0, canvas.height)
+                start = canvas.height = max(canvas.height, canvas.write(x, y, SMALL.wrap(detail, canvas.width), SMALL))
+                self._row(points, lefts, 0)
+                canvas.height, free_from = canvas.height + 2, canvas.width
+                self._frames(lefts, start)
+            return
+        canvas.height += 2
+        for detail, points in rows.items():
+            start, words = canvas.height, SMALL.wrap(detail, self.detail_width)
+            if start > top + 2:
+                canvas.line([(self.name_width + _GUTTER, start), (canvas.width, start)], Pen(FAINT, 0.6))
+            self._row(points, lefts, LEADING * max(len(words), len(lines) / len(rows)))
+            canvas.text(self.name_width + _GUTTER, (start + canvas.height) / 2, words, SMALL)
+        canvas.height += 2
+        canvas.text(0, (top + canvas.height) / 2, lines)
+        self._frames(lefts, top)
+
+    def _row(self, points_in: dict[str, list[Point]], lefts: dict[str, float], least: float) -> None:
+        """Append one line's estimates, each under the last."""
         canvas = self.canvas
-        lines = BODY.wrap(label, self.label_width, 3)
-        pitch = 13 if self.numbered else 9
-        height = max(pitch * max(map(len, points_at.values())), LEADING * len(lines)) + 10
-        middle = canvas.height + height / 2
-        canvas.text(self.label_width + 4, middle, lines, BODY, "right")
-        for left, points in points_at.items():
-            canvas.line([(left, canvas.height), (left + self.plot_width, canvas.height)], Pen(FAINT, 0.6))
-            for place, point in enumerate(points):
-                self._estimate(point, left, middle + pitch * (place - (len(points) - 1) / 2))
+        cells = {panel: list(map(self._wrapped_cells, points)) for panel, points in points_in.items()}
+        pitches = {
+            panel: [LEADING * max([1, *map(len, own)]) - 1 if self.numbered else 10 for own in printed]
+            for panel, printed in cells.items()
+        }
+        height = max(least, *map(sum, pitches.values()))
+        for panel, points in points_in.items():
+            y = canvas.height + (height - sum(pitches[panel])) / 2
+            for point, printed, pitch in zip(points, cells[panel], pitches[panel], strict=True):
+                self._estimate(point, lefts[panel], y + pitch / 2)
+                x = self.left + self.plot_width + _GUTTER + 4
+                for lines, width in zip(printed, self.cell_widths, strict=False):
+                    canvas.text(x, y + pitch / 2, lines, VALUE)
+                    x += width + _GUTTER
+                y += pitch
         canvas.height += height
 
     def _estimate(self, point: Point, left: float, y: float) -> None:
-        estimate, look = point.estimate, self.series[point.series]
-        if self.numbered:
-            self.canvas.text(left + self.plot_width + 14, y, [self._numbers(point)], SMALL)
+        estimate, look = point.estimate, self.key.series[point.series]
         if estimate.value is None:
             if not self.numbered:
-                self.canvas.text(left + 4, y, ["undefined"], SMALL._replace(size=9))
+                self.canvas.text(left + 4, y, ["undefined"], SMALL)
             return
         if estimate.low is not None and estimate.high is not None:
-            ends = [(self._x(left, end), y) for end in (estimate.low, estimate.high)]
+            ends = [(self._x(point.panel, left, end), y) for end in (estimate.low, estimate.high)]
             self.canvas.line(ends, look.pen, layer=4)
             for end, (x, _), back in zip((estimate.low, estimate.high), ends, (5, -5), strict=True):
-                if not self.scale.holds(end):  # An arrowhead says that the interval runs on.
+                if not self.scales[point.panel].holds(end):  # An arrowhead says that the interval runs on.
                     self.canvas.line([(x + back, y - 3), (x, y), (x + back, y + 3)], look.pen, layer=4)
-        look.mark(self.canvas, self._x(left, estimate.value), y)
+        look.mark(self.canvas, self._x(point.panel, left, estimate.value), y)
 
-    def _frame(self, panel: str, left: float, top: float, bottom: float) -> None:
-        canvas = self.canvas
-        for mark, pen in benchmarks_in(panel, self.figure.benchmarks):
-            x = self._x(left, mark.value)
-            if mark.high is None:
-                canvas.line([(x, top), (x, bottom)], pen, layer=3)
-            else:
-                canvas.box(x, top, self._x(left, mark.high), bottom, pen)
-        canvas.line([(left, bottom), (left + self.plot_width, bottom)], Pen(RULE), layer=2)
-        canvas.line([(self._x(left, 0), top), (self._x(left, 0), bottom)], Pen(RULE), layer=2)
+    def _frames(self, lefts: dict[str, float], top: float) -> None:
+        """Zero and the benchmarks, behind what was appended since `top`."""
+        canvas, bottom = self.canvas, self.canvas.height
+        for panel, left in lefts.items():
 
-    def _ticks(self, left: float, y: float) -> None:
-        font = SMALL if self.abreast == 1 else SMALL._replace(size=10)
-        for tick, label in zip(self.scale.ticks, self.scale.labels, strict=True):
-            x = self._x(left, tick)
+            def across(share: float, left: float = left) -> list[tuple[float, float]]:
+                return [(left + self.plot_width * share, y) for y in (top, bottom)]
+
+            canvas.line(across(self.scales[panel].share(0)), Pen(RULE), layer=2)
+            for mark, pen in self.key.benchmarks_in(panel):
+                draw_benchmark(canvas, mark, pen, self.scales[panel], across)
+
+    def _ticks(self, scale: Scale, left: float) -> None:
+        """Where every estimate has its label, the ends of the axis and zero are enough."""
+        y, labels = self.canvas.height, scale.labels
+        places = [left + self.plot_width * scale.share(tick) for tick in scale.ticks]
+        for x in places:
             self.canvas.line([(x, y), (x, y + 4)], Pen(RULE), layer=2)
-            self.canvas.text(x, y + 12, [label], font, "center")
+        wanted = [*(place for place, label in enumerate(labels) if label == "0"), 0, len(labels) - 1]
+        wanted += [] if self.labelled else range(len(labels))
+        for x, label in spaced([(places[place], labels[place]) for place in wanted]):
+            self.canvas.text(x, y + 11, [label], SMALL, "center")
 
-    def _x(self, left: float, value: float) -> float:
-        return left + self.plot_width * self.scale.share(value)
+    def _x(self, panel: str, left: float, value: float) -> float:
+        return left + self.plot_width * self.scales[panel].share(value)
 
-    def _numbers(self, point: Point) -> str:
-        digits = 3 if self.scale.ticks[-1] - self.scale.ticks[0] < 0.15 else 2
-        zero = self.scale.beyond_one
+    def _wrapped_cells(self, point: Point) -> list[list[str]]:
+        return [VALUE.wrap(cell, width) for cell, width in zip(self._cells(point), self.cell_widths, strict=False)]
+
+    def _cells(self, point: Point) -> list[str]:
+        """What is printed beside an estimate. Two spaces in a label start its second column."""
+        if self.labelled or not self.numbered:
+            return point.label.split("  ", 1) if point.label else []
+        scale = self.scales[point.panel]
+        digits, zero = 3 if scale.ticks[-1] - scale.ticks[0] < 0.15 else 2, scale.beyond_one
         value = number(point.estimate.value, digits, leading_zero=zero)
-        return f"{value} {interval(point.estimate, digits, leading_zero=zero)}".strip()
+        return [f"{value} {interval(point.estimate, digits, leading_zero=zero)}".strip()]

@@ -1,84 +1,94 @@
 """A matrix of values from −1 to 1, with its numbers wherever the cells can hold them."""
 
+import math
+
 from matplotlib import colormaps
 from matplotlib.colors import to_hex
 
-from reports.figures.canvas import BODY, INK, LEADING, PAPER, SMALL, STRONG, Canvas, Font, Pen, widest
+from reports.figures.canvas import BODY, INK, LEADING, PAPER, SMALL, STRONG, VALUE, Canvas, Font, Pen, widest
 from reports.schema import HeatMap
 from reports.wording import number
 
 _STEPS = 10
 _SHADES = [to_hex(colormaps["RdBu"](0.5 + 0.38 * step / _STEPS)) for step in range(-_STEPS, _STEPS + 1)]
-_SMALLEST_CELL, _SMALLEST_NUMBERED, _LARGEST_CELL = 10, 22, 96
+_LARGEST_CELL, _LONGEST_UPRIGHT = 100, 160
 
 
 def heat_map(figure: HeatMap, width: float) -> Canvas:
-    """The canvas is as wide as the matrix needs, which may be more or less than `width`."""
-    columns = max(len(figure.columns), 1)
-    font = BODY if width > 500 and columns <= 16 else Font(10 if columns <= 30 else 8.5)
-    margin = 20 if figure.row_axis else 0
-    label_width = min(widest(figure.rows, font), max(0.34 * width, 150 if columns > 12 else 0))
-    left = round(margin + label_width + 8)
-    cell = int(min(max((width - left - 2) / columns, _SMALLEST_CELL), _LARGEST_CELL))
-    row_labels = [font.wrap(row, label_width, 2 if cell >= _SMALLEST_NUMBERED else 1) for row in figure.rows]
-    tall = min(cell, 32 if len(figure.rows) <= 12 else 21)
-    if any(len(lines) > 1 for lines in row_labels):
-        tall = max(tall, int(LEADING) * 2)
-    canvas = Canvas(max(left + cell * columns + 2, 300))
-    if figure.column_axis:
-        lines = STRONG.wrap(figure.column_axis, canvas.width - left)
-        canvas.text(left, 1 + LEADING * len(lines) / 2, lines, STRONG)
-        canvas.height = LEADING * len(lines) + 4
-    _column_labels(canvas, figure.columns, left, cell, font)
-    top = canvas.height = round(canvas.height)
-    for place, lines in enumerate(row_labels):
-        canvas.text(left - 6, top + (place + 0.5) * tall, lines, font, "right")
-    _cells(canvas, figure, left, top, cell, tall)
-    canvas.height += tall * len(figure.rows)
-    for line in STRONG.wrap(figure.row_axis, canvas.height, 1):
-        middle = min((top + canvas.height) / 2, canvas.height - STRONG.width(line) / 2)
-        canvas.upright_text(7, middle, line, STRONG, "center")
-    _colour_bar(canvas, figure.scale, min(left, canvas.width - 190))
-    return canvas
+    """Columns that do not fit go on in a block below, which repeats the rows' names."""
+    return _HeatMap(figure, width).canvas
 
 
-def _column_labels(canvas: Canvas, labels: list[str], left: float, cell: float, font: Font) -> None:
-    """Level if every word fits its column, and otherwise upright."""
-    longest = widest((word for label in labels for word in label.split()), font)
-    size = min(font.size, int(font.size * (cell - 4) / max(longest, 1)))
-    if size >= min(font.size, 10):
-        font = font._replace(size=size)
-        wrapped = [font.wrap(label, cell - 4, 4) for label in labels]
-        canvas.height += LEADING * max(map(len, wrapped), default=0) + 4
-        for place, lines in enumerate(wrapped):
-            middle = canvas.height - 4 - LEADING * len(lines) / 2
-            canvas.text(left + (place + 0.5) * cell, middle, lines, font, "center")
-        return
-    two_lines = cell >= 2 * font.size + 4
-    wrapped = [font.wrap(label, 120 if two_lines else 160, 1 + two_lines) for label in labels]
-    canvas.height += widest((line for lines in wrapped for line in lines), font) + 6
-    for place, lines in enumerate(wrapped):
-        for row, line in enumerate(lines):
-            x = left + (place + 0.5) * cell + (font.size + 1) * (row - (len(lines) - 1) / 2)
-            canvas.upright_text(x, canvas.height - 5, line, font)
+class _HeatMap:
+    def __init__(self, figure: HeatMap, width: float) -> None:
+        self.figure, self.canvas = figure, Canvas(width)
+        count = len(figure.columns)
+        self.font = BODY if width > 500 and count <= 16 else VALUE
+        names = max(widest(figure.rows, self.font), widest(figure.row_axis.split(), STRONG))
+        self.left = math.ceil(min(names, width * (0.34 if width > 500 else 0.4))) + 8
+        self.row_labels = [self.font.wrap(row, self.left - 8) for row in figure.rows]
+        room = int(width - self.left)
+        values = {number(value) for row in figure.values for value in row if value is not None}
+        for_numbers = math.ceil(widest(values, VALUE)) + 3
+        self.numbered = count <= 2 * (room // for_numbers)
+        # A name too long even for a column of the whole width stands taller.
+        self.upright_room = max(_LONGEST_UPRIGHT, 2 * LEADING * widest(figure.columns, self.font) / room)
+        upright = max((len(self.font.wrap(label, self.upright_room)) for label in figure.columns), default=1)
+        least = max(LEADING * max(upright, 1), for_numbers if self.numbered else 0)
+        blocks = math.ceil(count / max(room // least, 1))
+        abreast = math.ceil(count / blocks) if count else 1
+        self.cell = min(room // abreast, max(_LARGEST_CELL, least))
+        for start in range(0, count, abreast):
+            self._block(range(start, min(start + abreast, count)))
+        _colour_bar(self.canvas, figure.scale, min(self.left, width - 190))
 
+    def _block(self, columns: range) -> None:
+        canvas, figure = self.canvas, self.figure
+        top = canvas.height + (12 if columns.start else 0)
+        canvas.height = canvas.write(self.left, top, STRONG.wrap(figure.column_axis, canvas.width - self.left), STRONG)
+        corner = STRONG.wrap(figure.row_axis, self.left - 8)
+        self._column_labels([figure.columns[column] for column in columns], top + LEADING * len(corner))
+        canvas.write(self.left - 8, canvas.height - LEADING * len(corner), corner, STRONG, "right")
+        canvas.height += 4
+        outlined = set(figure.outlined)
+        for row, (lines, values) in enumerate(zip(self.row_labels, figure.values, strict=True)):
+            top = canvas.height
+            tall = max(min(self.cell, 28 if len(figure.rows) <= 12 else 18), LEADING * len(lines))
+            canvas.text(self.left - 8, top + tall / 2, lines, self.font, "right")
+            for place, column in enumerate(columns):
+                x = self.left + place * self.cell
+                self._cell(values[column], x, top + tall / 2, tall)
+                if (row, column) in outlined:
+                    canvas.box(x + 0.5, top + 0.5, x + self.cell - 0.5, top + tall - 0.5, Pen(INK, 1.4), layer=2)
+            canvas.height += tall
 
-def _cells(canvas: Canvas, figure: HeatMap, left: float, top: float, cell: int, tall: int) -> None:
-    size = min(12.0, cell * 0.38 // 0.5 / 2)
-    for row, values in enumerate(figure.values):
-        y = top + (row + 0.5) * tall
-        for column, value in enumerate(values):
-            if value is None:
-                continue
-            x = left + column * cell
-            # A thick stroke takes half the bytes of a filled square.
-            canvas.line([(x + 0.5, y), (x + cell - 0.5, y)], Pen(_shade(value), tall - 1), layer=0)
-            if cell >= _SMALLEST_NUMBERED:
-                font = Font(size, PAPER if abs(value) >= 0.85 else INK)
-                canvas.text(x + cell / 2, y, [number(value)], font, "center")
-    for row, column in figure.outlined:
-        x, y = left + column * cell, top + row * tall
-        canvas.box(x + 0.5, y + 0.5, x + cell - 0.5, y + tall - 0.5, Pen(INK, 1.4), layer=2)
+    def _column_labels(self, labels: list[str], least: float) -> None:
+        """Append them down to `least` or further: level if every word fits its column, and otherwise upright."""
+        canvas, words = self.canvas, [word for label in self.figure.columns for word in label.split()]
+        middles = [self.left + (place + 0.5) * self.cell for place in range(len(labels))]
+        if font := next((font for font in (self.font, VALUE) if widest(words, font) <= self.cell - 4), None):
+            wrapped = [font.wrap(label, self.cell - 4) for label in labels]
+            canvas.height = max(canvas.height + LEADING * max(map(len, wrapped)), least)
+            for x, lines in zip(middles, wrapped, strict=True):
+                canvas.write(x, canvas.height - LEADING * len(lines), lines, font, "center")
+            return
+        wrapped = [self.font.wrap(label, max(widest(words, self.font), 60)) for label in labels]
+        if LEADING * max(map(len, wrapped)) > self.cell or widest(words, self.font) > self.upright_room:
+            wrapped = [self.font.wrap(label, self.upright_room) for label in labels]
+        longest = widest((line for lines in wrapped for line in lines), self.font)
+        canvas.height = max(canvas.height + math.ceil(longest) + 2, least)
+        for x, lines in zip(middles, wrapped, strict=True):
+            for row, line in enumerate(lines):
+                canvas.upright_text(x + (LEADING - 1) * (row - (len(lines) - 1) / 2), canvas.height, line, self.font)
+
+    def _cell(self, value: float | None, x: float, y: float, tall: float) -> None:
+        if value is None:
+            return
+        # A thick stroke takes half the bytes of a filled square.
+        self.canvas.line([(x + 0.5, y), (x + self.cell - 0.5, y)], Pen(_shade(value), tall - 1), layer=0)
+        if self.numbered:
+            font = Font(self.font.size if self.cell >= 40 else VALUE.size, PAPER if abs(value) >= 0.85 else INK)
+            self.canvas.text(x + self.cell / 2, y, [number(value)], font, "center")
 
 
 def _colour_bar(canvas: Canvas, title: str, left: float) -> None:
@@ -93,8 +103,7 @@ def _colour_bar(canvas: Canvas, title: str, left: float) -> None:
         canvas.text(right, y, SMALL.wrap(title, canvas.width), SMALL)
         return
     lines = SMALL.wrap(title, canvas.width - left)
-    canvas.text(left, canvas.height + LEADING * len(lines) / 2, lines, SMALL)
-    canvas.height += LEADING * len(lines) + 2
+    canvas.height = canvas.write(left, canvas.height, lines, SMALL) + 2
 
 
 def _shade(value: float) -> str:

@@ -12,7 +12,10 @@ from reports.schema import Benchmark, Point
 from reports.wording import number
 
 # Okabe and Ito's colours without the yellow. Series also differ in shape, so print in grey loses nothing.
-_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#333333"]
+_COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
+_OTHER_COLOURS = ["#222222", "#882255", "#7f7f19", "#332288", "#8c510a", "#808080", "#aa4499"]
+"""For series that are not corpora, whose marks are also hollow."""
+_YES_FILL = "#e0eee3"
 _BAND_FILLS = ["#fbeccb", "#dcebf5", "#e6e6e6", "#dff0e8"]
 _DASHES = [(5.0, 3.0), (1.5, 2.5), (8.0, 3.0, 1.5, 3.0), (11.0, 3.0)]
 
@@ -33,59 +36,97 @@ _SHAPES = [
 
 @dataclass(frozen=True)
 class Series:
-    """The look of the series at `place`; 70 are distinct."""
+    """The look of the series at `place`; 30 are distinct, and 35 more that are hollow."""
 
     place: int
+    hollow: bool = False
 
     @property
     def pen(self) -> Pen:
-        return Pen(_COLOURS[self.place % len(_COLOURS)], 1.6)
+        colours = _OTHER_COLOURS if self.hollow else _COLOURS
+        return Pen(colours[self.place % len(colours)], 1.6)
 
     def mark(self, canvas: Canvas, x: float, y: float, size: float = 1.0) -> None:
-        colour = self.pen.stroke
-        hollow = self.place // len(_SHAPES) % 2
+        colour, size = self.pen.stroke, size * (0.9 if self.hollow else 1)
         outline = [(x + size * dx, y + size * dy) for dx, dy in _SHAPES[self.place % len(_SHAPES)]]
-        canvas.line(outline, Pen(colour, 1.2, PAPER) if hollow else Pen(fill=colour), layer=5)
+        canvas.line(outline, Pen(colour, 1.3, PAPER) if self.hollow else Pen(fill=colour), layer=5)
 
     def swatch(self, canvas: Canvas, x: float, y: float) -> None:
         canvas.line([(x, y), (x + 18, y)], self.pen, layer=4)
         self.mark(canvas, x + 9, y)
 
 
-def series_of(points: Iterable[Point]) -> dict[str, Series]:
-    return {name: Series(place) for place, name in enumerate(dict.fromkeys(point.series for point in points))}
+class Key:
+    """How a figure's series and benchmarks look, and the legend that says so."""
+
+    def __init__(self, points: Iterable[Point], benchmarks: Sequence[Benchmark], corpora: Sequence[str] = ()) -> None:
+        names = list(dict.fromkeys(point.series for point in points))
+        # A predictor may bear a corpus's name, so the series are corpora only if all of them are.
+        looks = {name: Series(place) for place, name in enumerate(corpora or names)}
+        only = {"", *corpora} if len(corpora) == 1 else set()
+        if len(names) == 1 and names[0] in only:
+            self.series, self._named = {names[0]: Series(0)}, False
+        elif looks.keys() >= set(names):
+            self.series, self._named = {name: look for name, look in looks.items() if name in names}, True
+        else:
+            self.series, self._named = {name: Series(place, hollow=True) for place, name in enumerate(names)}, True
+        self._pens = benchmark_pens(benchmarks)
+
+    def benchmarks_in(self, panel: str) -> list[tuple[Benchmark, Pen]]:
+        return [(mark, pen) for mark, pen in self._pens if benchmarks_in(panel, [mark])]
+
+    def draw(self, canvas: Canvas, benchmarks: Sequence[Benchmark]) -> None:
+        """Append the keys below what is drawn: the series, then on a new line these benchmarks."""
+        _keys(canvas, [(name, look.swatch) for name, look in self.series.items() if name and self._named], BODY)
+        keys = [(benchmark_label(mark), partial(_swatch, pen)) for mark, pen in self._pens if mark in benchmarks]
+        _keys(canvas, keys, SMALL)
+        canvas.height += 2
 
 
 def benchmark_pens(benchmarks: Sequence[Benchmark]) -> list[tuple[Benchmark, Pen]]:
     """Bands are tinted and lines dashed, each in its own way. Wide bands come first, to lie underneath."""
-    bands = [mark for mark in benchmarks if mark.high is not None]
-    lines = [mark for mark in benchmarks if mark.high is None]
+    bands = [mark for mark in benchmarks if mark.high is not None and not mark.yes]
+    lines = [mark for mark in benchmarks if mark.high is None and not mark.yes]
     tinted = [(mark, Pen(fill=_BAND_FILLS[place % 4])) for place, mark in enumerate(bands)]
     dashed = [(mark, Pen(INK, 1, dashes=_DASHES[place % 4])) for place, mark in enumerate(lines)]
-    return sorted(tinted, key=lambda pair: pair[0].value - (pair[0].high or 0)) + dashed
+    thresholds = [(mark, Pen(INK, 1, _YES_FILL)) for mark in benchmarks if mark.yes]
+    return thresholds + sorted(tinted, key=lambda pair: pair[0].value - (pair[0].high or 0)) + dashed
 
 
-def benchmarks_in(panel: str, benchmarks: Sequence[Benchmark]) -> list[tuple[Benchmark, Pen]]:
-    return [(mark, pen) for mark, pen in benchmark_pens(benchmarks) if mark.panel in ("", panel)]
+def benchmarks_in(panel: str, benchmarks: Sequence[Benchmark]) -> list[Benchmark]:
+    return [mark for mark in benchmarks if mark.panel in ("", panel)]
 
 
-def legend(canvas: Canvas, series: dict[str, Series], benchmarks: Sequence[Benchmark]) -> None:
-    """Append the keys below what is drawn: the series, then on a new line the benchmarks."""
-    _keys(canvas, [(name, look.swatch) for name, look in series.items() if name], BODY)
-    keys = [(_benchmark_label(mark), partial(_swatch, pen)) for mark, pen in benchmark_pens(benchmarks)]
-    _keys(canvas, keys, SMALL)
+def draw_benchmark(
+    canvas: Canvas, mark: Benchmark, pen: Pen, scale: "Scale", across: Callable[[float], list[XY]]
+) -> None:
+    """`across` gives the line that crosses the plot at a share of the scale."""
+    ends = [scale.share(end) for end in (mark.value, mark.high) if end is not None]
+    if pen.fill:
+        low, high = 0 if mark.yes == "below" else ends[0], 1 if mark.yes == "above" else ends[-1]
+        canvas.line([*across(low), *reversed(across(high))], Pen(fill=pen.fill), layer=-1 if mark.yes else 0)
+    for end in ends if pen.stroke else ():
+        canvas.line(across(end), pen._replace(fill=None), layer=3)
+
+
+def spaced(ticks: Iterable[tuple[float, str]]) -> list[tuple[float, str]]:
+    """The ticks whose labels stay clear of all that come before them."""
+    kept: list[tuple[float, str]] = []
+    for x, label in ticks:
+        if all(abs(x - other) >= SMALL.width(label + words) / 2 + 4 for other, words in kept):
+            kept.append((x, label))
+    return kept
 
 
 def _keys(canvas: Canvas, keys: Sequence[tuple[str, Callable[[Canvas, float, float], None]]], font: Font) -> None:
     x = top = math.inf
     for label, swatch in keys:
-        lines = font.wrap(label, canvas.width - 26, 4)
+        lines = font.wrap(label, canvas.width - 26)
         width = 24 + widest(lines, font)
         if x + width > canvas.width:
-            x, top = 0, canvas.height + 4
+            x, top = 0, canvas.height + 2
         swatch(canvas, x, top + LEADING / 2)
-        canvas.text(x + 24, top + LEADING * len(lines) / 2, lines, font)
-        canvas.height = max(canvas.height, top + LEADING * len(lines))
+        canvas.height = max(canvas.height, canvas.write(x + 24, top, lines, font))
         x += width + 14
 
 
@@ -96,10 +137,13 @@ def _swatch(pen: Pen, canvas: Canvas, x: float, y: float) -> None:
         canvas.line([(x, y), (x + 18, y)], pen, layer=2)
 
 
-def _benchmark_label(mark: Benchmark) -> str:
+def benchmark_label(mark: Benchmark) -> str:
     """The label with its value, which tells bands apart without their colour."""
     ends = [number(end) if end else "0" for end in (mark.value, mark.high) if end is not None]
-    return mark.label if mark.value and ends[0] in mark.label else f"{mark.label}: {' to '.join(ends)}"
+    if any(map(str.isdigit, mark.label)) if mark.yes else mark.value and ends[0] in mark.label:
+        return mark.label
+    side = f"{mark.yes} " if mark.yes in ("above", "below") else ""
+    return f"{mark.label}: {side}{' to '.join(ends)}"
 
 
 @dataclass
@@ -138,6 +182,12 @@ def value_scale(points: Sequence[Point], benchmarks: Sequence[Benchmark], steps:
     """A scale for estimates, their intervals, the benchmarks and zero."""
     values = [0.0, *(point.estimate.value for point in points if point.estimate.value is not None)]
     values += [end for mark in benchmarks for end in (mark.value, mark.high) if end is not None]
+    margin = (max(values) - min(values)) / 12  # So that a region that earns a Yes is always in sight.
+    for mark in benchmarks:
+        if mark.yes == "above":
+            values.append(min(mark.value + margin, 1) if mark.value < 1 else mark.value + margin)
+        elif mark.yes == "below":
+            values.append(mark.value - margin if mark.value <= 0 else 0)
     ends = [end for point in points for end in (point.estimate.low, point.estimate.high) if end is not None]
     # One wild interval must not squeeze everything else into a line.
     reach = max(1.0, 3 * max(map(abs, values)))
@@ -146,8 +196,7 @@ def value_scale(points: Sequence[Point], benchmarks: Sequence[Benchmark], steps:
 
 def caption_below(canvas: Canvas, text: str, centre: float) -> None:
     """Append an axis title, as near to `centre` as the canvas allows."""
-    lines = BODY.wrap(text, canvas.width, 3)
+    lines = BODY.wrap(text, canvas.width)
     half = widest(lines) / 2
     x = min(max(centre, half), canvas.width - half)
-    canvas.text(x, canvas.height + LEADING * len(lines) / 2, lines, BODY, "center")
-    canvas.height += LEADING * len(lines) + 6
+    canvas.height = canvas.write(x, canvas.height, lines, BODY, "center") + 4 * bool(lines)

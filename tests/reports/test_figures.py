@@ -7,7 +7,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from matplotlib.image import imread
 
-from reports.figures import PAGE_WIDTH, PHONE_WIDTH, lay_out, save_figure, svg_shapes
+from reports.figures import FILE_WIDTH, PAGE_WIDTH, PHONE_WIDTH, lay_out, save_figure, svg_shapes
 from reports.record import Benchmark, Curves, Estimate, Forest, HeatMap, Point, RecordError
 from tests.reports.records import HOSTILE, full_record
 
@@ -29,7 +29,7 @@ def test_an_unknown_suffix_is_refused(tmp_path):
 
 def test_an_interval_is_drawn_between_the_ticks_of_its_ends(tmp_path):
     figure = Forest("f", "F", "r", [Point("grit", Estimate(0.4, 0.2, 0.6))], [Benchmark("Top", 1.0)])
-    canvas = lay_out(figure)
+    canvas = lay_out(figure, FILE_WIDTH)
     ticks = {words.text: words.x for words in canvas.words}
     pixels = imread(save_figure(figure, tmp_path / "f.png"))
     is_blue = np.abs(pixels[..., :3] - [0, 0.447, 0.698]).max(axis=2) < 0.02

@@ -10,9 +10,9 @@ from scipy.special import ndtri
 
 from conversions.benchmarks import CEILING
 from conversions.ranges import allowed_range
-from reports.figures import PAGE_WIDTH
+from reports.figures import FILE_WIDTH
 from reports.figures.canvas import BODY, FAINT, INK, LEADING, MUTED, PAPER, RULE, SMALL, STRONG, Canvas, Pen, widest
-from reports.figures.parts import Scale, Series, benchmark_pens, caption_below, legend
+from reports.figures.parts import Key, Scale, Series, benchmark_pens, caption_below
 from reports.schema import Benchmark
 from reports.wording import counted, number
 from validity.errors import InputError
@@ -60,19 +60,19 @@ def forest_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
     headings = ["n", f"r [{100 * studies.confidence_level:g}% interval]", "Weight"]
     columns = zip(headings, *(line.cells for line in lines), strict=True)
     n_width, r_width, weight_width = (widest(column, STRONG) + _GAP for column in columns)
-    label_width = min(widest(["Study", *(line.label for line in lines)], STRONG), 0.33 * PAGE_WIDTH)
-    rights = label_width + n_width, PAGE_WIDTH - weight_width, PAGE_WIDTH
+    label_width = min(widest(["Study", *(line.label for line in lines)], STRONG), 0.33 * FILE_WIDTH)
+    rights = label_width + n_width, FILE_WIDTH - weight_width, FILE_WIDTH
     left, right = rights[0] + 2 * _GAP, rights[1] - r_width
     scale = Scale.around([0, CEILING[1], *(end for line in lines for end in (line.low, line.high))], 6)
     scale = Scale([tick for tick in scale.ticks if abs(tick) < 1.001])
-    canvas = Canvas(PAGE_WIDTH)
+    canvas = Canvas(FILE_WIDTH)
 
     def x(r: float) -> float:
         return left + scale.share(r) * (right - left)
 
     def write(label: str, cells: list[str], strong: bool, room: float = label_width) -> float:
         font = STRONG if strong else BODY
-        wrapped = font.wrap(label, room, 3)
+        wrapped = font.wrap(label, room)
         height = _PITCH + LEADING * (len(wrapped) - 1)
         canvas.height += height
         canvas.text(0, y := canvas.height - height / 2, wrapped, font)
@@ -83,7 +83,7 @@ def forest_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
     write("Study", headings, True)
     top = canvas.height + 2
     for pool, panel in zip(pools, panels, strict=True):
-        canvas.line([(0, canvas.height + 2), (PAGE_WIDTH, canvas.height + 2)], Pen(RULE, 0.8))
+        canvas.line([(0, canvas.height + 2), (FILE_WIDTH, canvas.height + 2)], Pen(RULE, 0.8))
         canvas.height += 6
         if pool.trait:
             write(pool.trait, [], True, left)
@@ -108,7 +108,7 @@ def forest_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
     _axis(canvas, scale, left, right, bottom)
     canvas.height = bottom + 24
     caption_below(canvas, "Pearson r (latent)", (left + right) / 2)
-    legend(canvas, {}, [_CEILING])
+    Key([], [_CEILING]).draw(canvas, [_CEILING])
     if any(line.shape == "range" for line in lines):
         _footnote(canvas, "A dashed line is the range that results allow when their decision threshold is unknown.")
     if any(each.overall.r != each.overall.at_split for each in pools):
@@ -164,8 +164,8 @@ def funnel_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
     shown = [(each, each.overall.r.r) for each in pools if each.overall.r][:MOST_FUNNELS]
     if not shown:
         raise InputError("A funnel plot needs rows that identify r, and these give only a range. Leave it out.")
-    canvas, abreast = Canvas(PAGE_WIDTH), min(len(shown), 2)
-    width, height = PAGE_WIDTH / abreast, 300 if abreast == 1 else 190
+    canvas, abreast = Canvas(FILE_WIDTH), min(len(shown), 2)
+    width, height = FILE_WIDTH / abreast, 300 if abreast == 1 else 190
     critical = ndtri((1 + studies.confidence_level) / 2)
     for place, (pool, r) in enumerate(shown):
         start, top = place % abreast * width, place // abreast * (height + 112) + 24
@@ -177,7 +177,7 @@ def funnel_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
         low, middle, high, *xs = (
             left + scale.share(z) * (right - left) for z in (centre - reach, centre, centre + reach, *samples.z)
         )
-        canvas.text(left, top - 14, STRONG.wrap(pool.trait, right - left, 1), STRONG)
+        canvas.text(left, top - 14, STRONG.wrap(pool.trait, right - left), STRONG)
         canvas.box(left, top, right, bottom, Pen(fill=FAINT))
         canvas.line([(low, bottom), (middle, top), (high, bottom), (low, bottom)], Pen(fill=PAPER))
         canvas.line([(middle, top), (middle, bottom)], Pen(MUTED, 0.8, dashes=(4, 3)), 2)
