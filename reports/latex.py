@@ -6,9 +6,8 @@ from collections.abc import Iterable, Sequence
 from reports.appendix import Listing
 from reports.chapters import Plate
 from reports.escaping import latex_text as text
-from reports.outline import Block, Bullets, Heading, Paragraph, outline
-from reports.overview import Grid
-from reports.schema import Record, RecordError, Verdict
+from reports.outline import Block, Bullets, Extent, Heading, Paragraph, TextGrid, outline
+from reports.schema import Record, RecordError
 from reports.tables import Cell, TableSheet
 
 _PREAMBLE = r"""\documentclass[10pt]{article}
@@ -21,22 +20,16 @@ _PREAMBLE = r"""\documentclass[10pt]{article}
 \begin{document}"""
 
 _HEADINGS = {1: r"{\LARGE\bfseries\raggedright %s\par}", 2: r"\section*{%s}", 3: r"\subsection*{%s}"}
-_SIGNS = {
-    Verdict.SUPPORTED: r"$\checkmark$",
-    Verdict.INCONCLUSIVE: "?",
-    Verdict.CONTRADICTED: r"$\times$",
-    Verdict.NOT_ASSESSED: "--",
-}
 _LINE_WIDTH = 112
 """In characters of a table's type, with each column's padding counted as two."""
 
 
-def latex(audit: Record, figures: str | None, figure_format: str) -> str:
+def latex(audit: Record, figures: str | None, figure_format: str, extent: Extent = "appendix") -> str:
     if figures is not None and figure_format == "svg":
         raise RecordError("pdflatex cannot include SVG figures. Choose the figure format pdf or png.")
     if re.search(r'[\\{}%#"^~$\x00-\x1f]', figures or ""):
         raise RecordError(f"LaTeX cannot name the folder {figures}. Choose a plainer one with --figures.")
-    blocks = outline(audit, with_figures=figures is not None)
+    blocks = outline(audit, extent, with_figures=figures is not None)
     body = [_block(block, figures or ".", figure_format) for block in blocks]
     return "\n\n".join([_PREAMBLE, *body, "\\end{document}\n"])
 
@@ -52,12 +45,13 @@ def _block(block: Block, figures: str, figure_format: str) -> str:
             return "\n".join([r"\begin{itemize}\setlength{\itemsep}{0pt}", *lines, r"\end{itemize}"])
         case Listing():
             return _listing(block)
-        case Grid():
+        case TextGrid():
             return _grid(block)
         case TableSheet():
             return _sheet(block)
         case Plate():
             return _plate(block, f"{figures}/{block.stem}.{figure_format}")
+    return ""
 
 
 def _paragraph(paragraph: Paragraph) -> str:
@@ -82,16 +76,12 @@ def _caption(label: str, title: str) -> str:
     return rf"\textbf{{{label}.}} \textit{{{text(title)}}}"
 
 
-def _grid(grid: Grid) -> str:
-    headings, lines = grid.printed()
-    if grid.traits_across:
-        rows = [[text(name), *(one.value for one in line)] for name, line in lines]
-        widths = [16, *(max(13, min(len(heading), 18)) for heading in headings[1:])]
-        return _table(_columns(widths, len(widths)), map(text, headings), map(_row, rows))
-    turned = [headings[0], *(rf"\rotatebox{{90}}{{{text(heading)}}}" for heading in headings[1:])]
-    rows = [[text(name), *(_SIGNS[one] for one in line)] for name, line in lines]
-    key = ", ".join(f"{sign} {verdict.answer}" for verdict, sign in _SIGNS.items())
-    return _table(_columns([40], 1) + "c" * len(grid.lines), turned, map(_row, rows), note=f"{key}.")
+def _grid(grid: TextGrid) -> str:
+    count, rows = len(grid.headings), []
+    for group, lines in grid.groups.items():
+        rows.append(rf"\multicolumn{{{count}}}{{@{{}}l}}{{\textit{{{text(group)}}}}} \\")
+        rows += [_row(r"\par ".join(map(text, cell)) for cell in line) for line in lines]
+    return _table(_columns([40, *[16] * (count - 1)], count), map(text, grid.headings), rows, text(grid.title))
 
 
 def _listing(listing: Listing) -> str:
