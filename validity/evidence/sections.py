@@ -1,5 +1,6 @@
 """From a study to a predictor's sections: each kind of evidence is measured, judged and described."""
 
+import re
 from importlib import import_module
 from typing import Any, NamedTuple
 
@@ -8,11 +9,11 @@ from validity.evidence import together
 from validity.evidence.content.ratings import POSTS_TO_RATE
 from validity.evidence.settling import Growth, Projection, estimates_in
 from validity.evidence.study import Study
-from validity.evidence.verdicts import Ruling
+from validity.evidence.verdicts import Ruling, listing
 from validity.kinds import KINDS
 
 _WHY_NO_YES = {
-    "confounded": "the scores largely reflect people's background or amount of text",
+    "confounded": "much of the agreement comes from background or amount of text",
     "copy": "the scores seem to be the labels themselves",
     "trained": "people whom the predictor was trained on were kept",
     "reversed": "the scores are reversed",
@@ -74,7 +75,22 @@ def _section(study: Study, own: _Assessment, signal: _Assessment | None) -> Sect
             _hold_to_signal(judgement, signals.get(judgement.trait))
         if judgement.verdict is Verdict.INCONCLUSIVE:
             _advise(study, judgement, own, holding)
+    if KINDS[kind].needs_signal:
+        _tell_signal(own.section, {trait: one.ground for trait, one in signals.items()})
     return own.section
+
+
+def _tell_signal(section: Section, grounds: dict[str, str]) -> None:
+    """No sentence names a reversed trait without saying so, or promises one person what seen labels gave."""
+
+    def told(text: str) -> str:
+        named = [t for t in grounds if grounds[t] == "reversed" and re.search(rf"(?<!\w){re.escape(t)}(?!\w)", text)]
+        return f"{text} The scores for {listing(named)} are reversed." if named else text
+
+    for finding in section.findings:
+        finding.text = told(finding.text)
+    has_seen_labels = {"copy", "trained"} & set(grounds.values())
+    section.for_one_person = [] if has_seen_labels else [told(text) for text in section.for_one_person]
 
 
 def withhold_small(measured: object, fewest: int) -> None:

@@ -1,6 +1,6 @@
 """Convergent evidence in words."""
 
-from reports.record import Finding, Judgement, Section, Verdict
+from reports.record import Finding, Section, Verdict
 from validity.evidence.benchmark_notes import cite_review
 from validity.evidence.convergent.label_notes import add_facets, add_raters, add_sources
 from validity.evidence.convergent.measuring import Agreement, InDomain, MeasuredConvergent
@@ -12,6 +12,7 @@ from validity.settings import Settings
 NARROW_SPREAD = 0.1
 """Even a calibrated predictor has a spread ratio of only r, so it takes less than this to stand out."""
 _NOTABLE_SHARE = 0.1
+_VISIBLY_NEGATIVE = -0.005
 
 
 def describe(
@@ -19,25 +20,32 @@ def describe(
 ) -> None:
     least = number(settings.threshold("convergent_r"))
     section.rule = (
-        f"Yes if r with {settings.yardstick} is clearly at least {least}, and No if it is clearly less; binary labels "
-        "are judged on the latent r. The answer is Unclear if it changes once people without a score, or a "
-        "restricted range, are allowed for."
+        f"Yes if the correlation (r) with {settings.yardstick} is clearly at least {least}, and No if it is clearly "
+        "less. Published advice is to avoid a stand-in under .50, and to prefer one above .70."
     )
     section.limits += [
         "Agreement is with these labels in these people, and says little about any one person.",
         "Carlson and Herdman (2012) advise against proxies below r = .50, and recommend those above .70.",
+        "The answer is Unclear if it changes once people without a score, or a restricted range, are allowed for.",
     ]
     if not measured.domains:
         section.missing.append("This needs labels for the predicted traits: give them with --truth or in the corpus.")
         return
     if measured.unlabelled:
         section.missing.append(f"No labels for {listing(measured.unlabelled)}: add them to --truth.")
-    section.judgements = [
-        Judgement(trait, ruling.verdict, _reason(ruling, least, settings), ruling.basis.domain, ruling.basis.r)
-        for trait, ruling in rulings.items()
-    ]
+        section.requests.append(f"{settings.label_kind} of {listing(measured.unlabelled)}, for the same people")
+    section.judgements = [one.judgement(trait, _reason(one, least, settings)) for trait, one in rulings.items()]
     home = measured.domains[0]
-    section.findings = [*_agreement(home, least, settings), *_selection(home), *_remarks(home)]
+    facets = {facet.name for facet in home.facets}
+    main = [one for one in home.traits if one.trait not in facets] or home.traits
+    if ranked := sorted((one for one in main if one.r.low is not None), key=lambda one: one.r.value or 0):
+        section.findings.append(_agreement(home, ranked, settings))
+        section.for_one_person = _top_fifth([one for one in ranked if not one.is_binary] or ranked, settings)
+        section.findings += [Finding("top_fifth", text, 30) for text in section.for_one_person]
+    if any(one.is_binary for one in ranked):
+        section.rule += " For high-or-low labels, r is with the trait behind them."
+        section.requests.append(f"the full scores of {settings.yardstick}, in place of labels of high or low")
+    section.findings += _selection(home) + _remarks(home)
     add_tables(section, measured)
     add_figures(section, measured, settings)
     _add_methods(section, [one for domain in measured.domains for one in domain.traits], settings)
@@ -67,26 +75,31 @@ def _reason(ruling: Ruling[Agreement], least: str, settings: Settings) -> str:
     return f"{text}. {ending.get(ruling.verdict, f'These data cannot place it above or below {least}.')}"
 
 
-def _agreement(home: InDomain, least: str, settings: Settings) -> list[Finding]:
-    facets = {facet.name for facet in home.facets}
-    main = [one for one in home.traits if one.trait not in facets] or home.traits
-    traits = sorted((one for one in main if one.r.low is not None), key=lambda one: one.r.value or 0)
-    if not traits:
+def _agreement(home: InDomain, ranked: list[Agreement], settings: Settings) -> Finding:
+    mean = home.means.get("latent_r" if all(one.is_binary for one in ranked) else "pearson_r")
+    start, end = (f"{number(one.r.value)} for {one.trait}" for one in (ranked[0], ranked[-1]))
+    span = f"runs from {start} to {end}" if ranked[1:] else f"is {start}"
+    span += f", with a mean of {with_interval(mean)}" if mean else ""
+    return Finding("agreement", f"The correlation with {settings.yardstick}{in_domain(home.name)} {span}.", 45)
+
+
+def _top_fifth(ranked: list[Agreement], settings: Settings) -> list[str]:
+    """Of the weakest trait and the strongest."""
+
+    def share(one: Agreement, statistic: str) -> str:
+        return f"{one.averaged[statistic].estimate.value:.0%}"
+
+    place, is_binary = in_domain(ranked[0].domain), ranked[0].is_binary
+    hits = "top_fifth_high_pole" if is_binary else "top_fifth_hit_rate"
+    if not (known := [one for one in ranked if one.averaged[hits].estimate.value is not None]):
         return []
-    latent = all(one.is_binary for one in traits)
-    name, mean = ("latent r", home.means.get("latent_r")) if latent else ("r", home.means.get("pearson_r"))
-    span = f"is {name} = {with_interval(traits[0].r)} for {traits[0].trait}"
-    if traits[1:]:
-        start, end = (f"{number(one.r.value)} for {one.trait}" for one in (traits[0], traits[-1]))
-        span = f"runs from {name} = {start} to {end}" + (f", with a mean of {with_interval(mean)}" if mean else "")
-    text = (
-        f"Agreement with {settings.yardstick}{in_domain(home.name)} {span}. To stand in for it, a score needs {least}"
-    )
-    short = [one.trait for one in traits if (one.r.high or 0) < settings.threshold("convergent_r")]
-    if short:
-        text += f": {'every trait' if short[1:] and len(short) == len(traits) else listing(short)} clearly "
-        text += "fall short" if 1 < len(short) < len(traits) else "falls short"
-    return [Finding("agreement", f"{text}. Above .70 is recommended.", 79 if short else 69)]
+    ends = [known[0], *known[1:][-1:]]
+    opening = f"Of the people scored in the top fifth{place}, {settings.yardstick}"
+    if is_binary:
+        shares = (f"{share(one, hits)} for {one.trait} (by chance {share(one, 'prevalence')})" for one in ends)
+        return [f"{opening} calls high {listing(shares)}."]
+    shares = (f"{share(one, hits)} for {one.trait}" for one in ends)
+    return [f"{opening} also puts there {listing(shares)}; chance would give 20%."]
 
 
 def _selection(home: InDomain) -> list[Finding]:
@@ -96,17 +109,17 @@ def _selection(home: InDomain) -> list[Finding]:
     if share >= _NOTABLE_SHARE:
         everyone = one.selection.everyone_r
         text = (
-            f"{share:.0%} of the labelled people{place} have no score for {one.trait}, so r = {number(one.r.value)} "
-            "holds only for the rest."
+            f"{share:.0%} of people{place} have no score for {one.trait}, so its correlation of "
+            f"{number(one.r.value)} holds only for the rest."
         )
         if everyone:
-            text += f" With them at the average score, it is {with_interval(everyone)}."
+            text += f" Counting them as average makes it {number(everyone.value)}."
         found.append(Finding("unscored", text, 80 if everyone else 55))
     for one in home.traits:
         if corrected := one.selection.unrestricted_r:
             text = (
-                f"The people with labels{place} do not have the population's range. Corrected for that restriction "
-                f"of range, r for {one.trait} is {with_interval(corrected)} rather than {number(one.r.value)}."
+                f"The people tested{place} do not have the population's range. Allowing for that, the correlation "
+                f"for {one.trait} is {number(corrected.value)}; as observed it is {number(one.r.value)}."
             )
             return [*found, Finding("restricted_range", text, 65)]
     return found
@@ -117,41 +130,31 @@ def _remarks(home: InDomain) -> list[Finding]:
 
     def below(statistic: str, limit: float) -> str:
         # Any scores from 0 to 1 pass for probabilities, so with binary labels the scale is too uncertain for a finding.
-        values = ((one.trait, one.single[statistic].value) for one in home.traits if _is_calibrated(one))
-        return listing(f"{trait} ({number(v)})" for trait, v in values if v is not None and v < limit)
+        found = {one.trait: one.single[statistic] for one in home.traits if "r2" in one.single and not one.is_binary}
+        return listing(trait for trait, own in found.items() if own.high is not None and own.high < limit)
 
     if traits := below("sd_ratio", NARROW_SPREAD):
-        text = f"The scores barely vary{place}: their spread is a small share of the labels' for {traits}."
+        text = f"The scores for {traits}{place} barely vary: they have under a tenth of the labels' spread."
         found.append(Finding("narrow_spread", text, 62))
-    if traits := below("r2", -0.005):
+    if traits := below("r2", _VISIBLY_NEGATIVE):
         text = (
-            f"Read on the labels' scale{place}, the scores miss by more than the mean would: R² is negative for "
-            f"{traits}. That is poor calibration, and it does not affect r."
+            f"Read on the labels' own scale, the scores for {traits}{place} miss by more than guessing the mean. "
+            "That does not affect r."
         )
         found.append(Finding("miscalibrated", text, 35))
-    accuracies = [
-        (one.trait, one.averaged["accuracy"].estimate.value, one.majority["accuracy"].estimate.value)
+    accuracies = {
+        one.trait: (one.averaged["accuracy"].estimate.value, one.majority["accuracy"].estimate.value or 0)
         for one in home.traits
         if one.majority
-    ]
-    if behind := [
-        f"{trait} ({number(own)} against {number(trivial)})"
-        for trait, own, trivial in accuracies
-        if own is not None and own <= (trivial or 0)
-    ]:
-        found.append(Finding("majority", f"Accuracy{place} is no better than the majority for {listing(behind)}.", 60))
-    lone = next((one.averaged["top_fifth_hit_rate"].estimate for one in home.traits if not one.is_binary), None)
-    if (hits := home.means.get("top_fifth_hit_rate", lone)) and hits.value is not None:
+    }
+    if behind := {trait: (own, easy) for trait, (own, easy) in accuracies.items() if own is not None and own <= easy}:
+        trait, (own, easy) = next(iter(behind.items()))
         text = (
-            f"Of the people scored in the top fifth on a trait, {hits.value:.0%} are in the labels' top fifth; "
-            "chance would give 20%."
+            f"In calling people high or low on {listing(behind)}{place}, the predictor did no better than always "
+            f"guessing the commoner answer ({trait}: {own:.0%} right, against {easy:.0%})."
         )
-        found.append(Finding("top_fifth", text, 45))
+        found.append(Finding("majority", text, 60))
     return found
-
-
-def _is_calibrated(agreement: Agreement) -> bool:
-    return "r2" in agreement.single and not agreement.is_binary
 
 
 def _add_methods(section: Section, agreements: list[Agreement], settings: Settings) -> None:

@@ -3,7 +3,7 @@
 from reports.record import MEAN, Estimate, Finding, Forest, Point, Section, Verdict
 from validity.evidence.convergent.measuring import InDomain
 from validity.evidence.drawn import add_line
-from validity.evidence.verdicts import at_least, in_domain, listing, number, with_interval
+from validity.evidence.verdicts import at_least, in_domain, listing, number
 from validity.settings import Settings
 from validity.stats.core.multiplicity import clear_sign
 
@@ -12,7 +12,10 @@ _PAIRS = {
     "r_with_observers": "Score with observers",
     "self_observer_r": "Self-report with observers",
 }
-_DIFFERENCES = {"self_less_observers": "First less second", "score_less_observers": "First less third"}
+_DIFFERENCES = {
+    "self_less_observers": "Score's lean to self-report",
+    "score_less_observers": "Score's lead over observers",
+}
 _RATERS = {"raters": "Raters a person", "rater_icc": "ICC of one rater", "rater_mean_icc": "ICC of their mean"}
 
 
@@ -21,8 +24,9 @@ def add_sources(section: Section, domains: list[InDomain], settings: Settings) -
     if not compared:
         return
     note = (
-        "Each line is on the people who have all its values. The observers' rating is their mean. The last column is "
-        "above zero where the score agrees with the self-report better than the observers do."
+        "Each line is on the people who have all its values. The observers' rating is their mean. The lean is above "
+        "zero where the score agrees better with the self-report than with the observers, and the lead where it "
+        "agrees with the self-report better than they do."
     )
     table = section.table("Self-reports and observers", _PAIRS | _DIFFERENCES, note=note, detail_heading="Observers")
     for domain in compared:
@@ -44,20 +48,17 @@ def add_sources(section: Section, domains: list[InDomain], settings: Settings) -
         section.figures.append(Forest("label-sources", title, "r", points))
         trait, lone = next(iter(both.items()))
         is_mean = _PAIRS.keys() | _DIFFERENCES.keys() <= first.sources.means.keys()
-        subject = ("On average over the traits" if is_mean else f"For {trait}") + in_domain(first.name)
+        subject = ("On average" if is_mean else f"For {trait}") + in_domain(first.name)
         section.findings.append(_comparison(subject, first.sources.means if is_mean else lone, settings))
 
 
 def _comparison(subject: str, found: dict[str, Estimate], settings: Settings) -> Finding:
-    own, observers, together = (with_interval(found[name]) for name in _PAIRS)
-    closer = {
-        1: " The scores are clearly closer to the self-reports.",
-        -1: " The scores are clearly closer to the observers.",
-    }
-    lead = closer.get(clear_sign(found["self_less_observers"]), "")
+    own, observers, together = (number(found[name].value) for name in _PAIRS)
+    closer = {1: "self-reports", -1: "observers"}.get(clear_sign(found["self_less_observers"]))
+    lean = f" The scores are clearly closer to the {closer}." if closer else ""
     text = (
-        f"{subject}, the scores correlate {own} with self-reports and {observers} with observers' ratings. Those "
-        f"two correlate {together} (n = {found['r_with_self'].n:,}).{lead} The verdicts use the {settings.label_kind}."
+        f"{subject}, the scores correlate {own} with self-reports and {observers} with observers' ratings. Those two "
+        f"correlate {together}.{lean} Verdicts use the {settings.label_kind}."
     )
     return Finding("label_sources", text, 68)
 
@@ -82,17 +83,13 @@ def add_raters(section: Section, domains: list[InDomain], settings: Settings) ->
         "Putka, D. J., Le, H., McCloy, R. A., & Diaz, T. (2008). Ill-structured measurement designs in organizational "
         "research: Implications for estimating interrater reliability. Journal of Applied Psychology, 93(5), 959–981."
     )
-    least, iccs = (
-        settings.threshold("reliability"),
-        {t: own["rater_mean_icc"] for t, own in rated[0].sources.raters.items()},
-    )
-    if poor := [
-        f"{trait} ({number(icc.value)})" for trait, icc in iccs.items() if icc.high is not None and icc.high < least
-    ]:
+    least, iccs = settings.threshold("reliability"), rated[0].sources.raters
+    if poor := [trait for trait in iccs if at_least(iccs[trait]["rater_mean_icc"], least) is Verdict.CONTRADICTED]:
         text = (
-            f"The raters disagree{in_domain(rated[0].name)}: the reliability of their mean is clearly under "
-            f"{number(least)} for {listing(poor)}. That lowers any score's r with them; more raters would raise it."
+            f"The raters disagree on {listing(poor)}{in_domain(rated[0].name)}: their mean's reliability is clearly "
+            f"under {number(least)}. That lowers any score's correlation with them."
         )
+        section.requests += ["ratings of each person by more observers"] if settings.labels_by == "observers" else []
         section.findings.append(Finding("raters_disagree", text, 66 if settings.labels_by == "observers" else 40))
 
 
@@ -103,7 +100,7 @@ def add_facets(section: Section, domains: list[InDomain], settings: Settings) ->
     columns = {
         "facet_r": "Facet's score with its label",
         "trait_score_r": "Trait's score with that label",
-        "beyond_trait_r": "The first, beyond the trait",
+        "beyond_trait_r": "Facet's r beyond its trait",
     }
     note = (
         "The last column holds the trait's score and label constant. Near zero, a facet's score only repeats its "
@@ -119,8 +116,8 @@ def add_facets(section: Section, domains: list[InDomain], settings: Settings) ->
     if tested := [facet for facet in faceted[0].facets if facet.facet_r.low is not None]:
         rest = [facet.name for facet in tested if at_least(facet.beyond_trait_r, least) is not Verdict.SUPPORTED]
         text = (
-            f"{len(tested) - len(rest)} of {len(tested)} facet scores{in_domain(faceted[0].name)} track their facet "
-            f"beyond its trait, with an r that is clearly at least {number(least)}."
+            f"{len(tested) - len(rest)} of {len(tested)} facet scores{in_domain(faceted[0].name)} clearly track their "
+            "own facet, beyond the trait that it belongs to."
         )
         text += f" That is not shown for {listing(rest)}." if rest else ""
         section.findings.append(Finding("facets", text, 64 if rest else 52))

@@ -98,7 +98,7 @@ def add_figures(section: Section, measured: MeasuredConvergent, settings: Settin
     section.figures.append(
         Forest(
             "convergent-r",
-            "Agreement with the labels",
+            f"Correlation with {settings.yardstick}, beside published results",
             "r (latent for binary labels)" if any(one.is_binary for one in agreements) else "Pearson r",
             [Point(one.trait, one.r, one.domain) for one in agreements],
             lines,
@@ -114,5 +114,5 @@ def add_figures(section: Section, measured: MeasuredConvergent, settings: Settin
             for series, metrics in (("the predictor", one.averaged), (BASELINE, one.majority))
             if one.domain == classified[0].domain
         ]
-        title = f"Classification beside the trivial baseline{in_domain(classified[0].domain)}"
+        title = f"Classification beside always guessing the larger class{in_domain(classified[0].domain)}"
         section.figures.append(Forest("classification", title, "Proportion", points))

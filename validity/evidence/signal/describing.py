@@ -1,12 +1,13 @@
-"""Signal in words, a table and a figure."""
+"""Signal in words and a table."""
 
 from dataclasses import replace
 
-from reports.record import Benchmark, Finding, Forest, Point, Section, Standard, Verdict
+from reports.record import Finding, Section, Standard, Verdict
 from validity.evidence.drawn import add_line
 from validity.evidence.signal.judging import ruling_on
 from validity.evidence.signal.measuring import MeasuredSignal, Signal
 from validity.evidence.verdicts import Ruling, by_trait, in_domain, listing, number, with_interval
+from validity.readers.columns.names import background
 from validity.settings import Settings
 
 
@@ -15,15 +16,18 @@ def describe(
 ) -> None:
     least = settings.threshold("structure_r")
     section.rule = (
-        f"Yes if r with {settings.yardstick} is clearly at least {number(least)} when age, gender, site, the amount "
-        "of text and any named controls and groups are held constant. No if it is clearly less. Other evidence "
-        "about the trait can get a Yes only if this does, and the covariates explain under a third of r."
+        f"Yes if the correlation (r) with {settings.yardstick} is clearly at least {number(least)}, allowing for any "
+        "recorded background, such as age, gender and amount of text. No if it is clearly less. Most other questions "
+        "get a Yes only if this one does."
     )
-    section.limits.append("Only what the inputs record can be held constant. A score may rest on something else.")
+    section.limits += [
+        "Only what the inputs record can be held constant. A score may rest on something else.",
+        "A Yes counts for other evidence only if what is held constant explains under a third of r.",
+    ]
     if not measured.signals:
         section.missing.append("This needs labels for the predicted traits: give them with --truth or in the corpus.")
         return
-    standard = Standard(f"r with {settings.yardstick}, beyond background and amount of text", "r", least)
+    standard = Standard(f"Correlation with {settings.yardstick}, beyond any recorded background", "adjusted r", least)
     stated = by_trait(
         (one.trait, replace(ruling_on(one, settings), estimate=one.adjusted_r, standard=standard, domain=one.domain))
         for one in measured.signals
@@ -31,7 +35,13 @@ def describe(
     section.judgements = [own.judgement(trait, _reason(own, measured, settings)) for trait, own in stated.items()]
     for domain, held in measured.held.items():
         here = [ruling_on(signal, settings) for signal in measured.signals if signal.domain == domain]
-        section.findings += _findings(here, held, settings, is_judged=any(r in rulings.values() for r in here))
+        is_judged = any(one.domain == domain for one in section.judgements)
+        section.findings += _findings(here, held, is_judged=is_judged)
+        if is_judged and "gender" not in map(background, held):
+            wanted = "age and gender" if held else "age, gender and word count"
+            section.requests = [
+                f"people's background, such as {wanted}, to check that the scores do not only reflect it"
+            ]
         section.methods.append(
             f"Signal{in_domain(domain)} was the correlation of scores and labels, holding constant {listing(held)}."
             if held
@@ -43,7 +53,7 @@ def describe(
                 "how much they wrote. Give their age, gender and word count with --covariates, and name other "
                 "columns with --control."
             )
-    _show(section, measured, least)
+    _add_table(section, measured)
 
 
 def _holding(held: list[str]) -> str:
@@ -80,7 +90,7 @@ def _reason(ruling: Ruling[Signal], measured: MeasuredSignal, settings: Settings
     return f"{result}. {by_ground.get(ruling.ground) or by_verdict[ruling.verdict]}"
 
 
-def _findings(rulings: list[Ruling[Signal]], held: list[str], settings: Settings, *, is_judged: bool) -> list[Finding]:
+def _findings(rulings: list[Ruling[Signal]], held: list[str], *, is_judged: bool) -> list[Finding]:
     place = in_domain(rulings[0].basis.domain)
 
     def traits(ground: str, verdict: Verdict | None = None) -> list[Signal]:
@@ -91,7 +101,7 @@ def _findings(rulings: list[Ruling[Signal]], held: list[str], settings: Settings
 
     def sizes(signals: list[Signal]) -> str:
         if len(signals) == 1:
-            return f"r = {with_interval(signals[0].adjusted_r)}"
+            return f"r = {number(signals[0].adjusted_r.value)}"
         lowest, *_, highest = sorted(signal.adjusted_r.value or 0 for signal in signals)
         return f"r from {number(lowest)} to {number(highest)}"
 
@@ -99,15 +109,14 @@ def _findings(rulings: list[Ruling[Signal]], held: list[str], settings: Settings
     if signals := traits("confounded"):
         worst = max(signals, key=lambda signal: (signal.r.value or 0) - (signal.adjusted_r.value or 0))
         text = (
-            f"The scores for {names(signals)}{place} seem to agree with {settings.yardstick}, but largely through "
-            f"{listing(held)}. With that held constant, r for {worst.trait} falls from {number(worst.r.value)} to "
-            f"{with_interval(worst.adjusted_r)}."
+            f"The scores for {names(signals)}{place} owe much of their agreement to {listing(held)}. Without it, r "
+            f"for {worst.trait} falls from {number(worst.r.value)} to {number(worst.adjusted_r.value)}."
         )
         found.append(Finding("confounded", text, 96))
     if signals := traits("copy"):
         text = (
-            f"The scores for {names(signals)}{place} agree with the labels better than a questionnaire agrees with "
-            "itself. Check that the predictor never saw the labels, and that the files were not mixed up."
+            f"The scores for {names(signals)}{place} match the labels too well to be true. Check that the predictor "
+            "never saw the labels, and that no files were mixed up."
         )
         found.append(Finding("copied_labels", text, 95))
     if signals := traits("extremes"):
@@ -116,26 +125,26 @@ def _findings(rulings: list[Ruling[Signal]], held: list[str], settings: Settings
     if signals := traits("reversed"):
         text = (
             f"The scores for {names(signals)}{place} are reversed: they run against the labels ({sizes(signals)}). "
-            "Check which pole is high in each file."
+            "Check which end is high in each file."
         )
         found.append(Finding("reversed", text, 93))
     if signals := traits("leaning"):
-        text = f"If anything, the scores for {names(signals)}{place} run against the labels: {sizes(signals)}."
+        text = f"If anything, the scores for {names(signals)}{place} run against the labels ({sizes(signals)})."
         found.append(Finding("against_labels", text, 92 if is_judged else 52))
     if signals := traits("constant"):
         found.append(Finding("constant", f"Everyone gets the same score for {names(signals)}{place}.", 92))
     for code, verdict, opening, weight in (
-        ("no_signal", Verdict.CONTRADICTED, "The scores do not track", 92),
-        ("signal", Verdict.SUPPORTED, "The scores track", 69),
-        ("signal_unclear", Verdict.INCONCLUSIVE, "These data cannot show whether the scores track", 68),
+        ("no_signal", Verdict.CONTRADICTED, "The scores do not track", 49),
+        ("signal", Verdict.SUPPORTED, "The scores track", 48),
+        ("signal_unclear", Verdict.INCONCLUSIVE, "These data cannot show whether the scores track", 47),
     ):
         if signals := traits("", verdict):
-            text = f"{opening} {names(signals)}{place}: {sizes(signals)}, {_holding(held)}."
-            found.append(Finding(code, text, weight if is_judged else weight - 40))
+            text = f"{opening} {names(signals)}{place}: {sizes(signals)}."
+            found.append(Finding(code, text, weight if is_judged else weight - 20))
     return found
 
 
-def _show(section: Section, measured: MeasuredSignal, least: float) -> None:
+def _add_table(section: Section, measured: MeasuredSignal) -> None:
     table = section.table(
         "Agreement beyond the covariates",
         {"adjusted_r": "r, covariates held constant", "plain_r": "Plain r", "covariates_r": "Covariates alone"},
@@ -145,6 +154,3 @@ def _show(section: Section, measured: MeasuredSignal, least: float) -> None:
     for signal in measured.signals:
         found = {"adjusted_r": signal.adjusted_r, "plain_r": signal.r, "covariates_r": signal.covariates_r}
         add_line(table, found, signal.trait, signal.domain)
-    points = [Point(signal.trait, signal.adjusted_r, signal.domain) for signal in measured.signals]
-    lines = [Benchmark("chance", 0), Benchmark("least that counts", least)]
-    section.figures.append(Forest("signal", table.title, "r, covariates held constant", points, lines))
