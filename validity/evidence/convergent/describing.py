@@ -131,7 +131,8 @@ def _remarks(home: InDomain) -> list[Finding]:
     def below(statistic: str, limit: float) -> str:
         # Any scores from 0 to 1 pass for probabilities, so with binary labels the scale is too uncertain for a finding.
         found = {one.trait: one.single[statistic] for one in home.traits if "r2" in one.single and not one.is_binary}
-        return listing(trait for trait, own in found.items() if own.high is not None and own.high < limit)
+        highest = {trait: own.value if own.high is None else own.high for trait, own in found.items()}
+        return listing(trait for trait, end in highest.items() if end is not None and end < limit)
 
     if traits := below("sd_ratio", NARROW_SPREAD):
         text = f"The scores for {traits}{place} barely vary: they have under a tenth of the labels' spread."
