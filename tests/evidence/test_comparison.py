@@ -4,7 +4,7 @@ import pytest
 from scipy import special
 
 from tests.reference import answer, assert_matches, table
-from tests.studies import estimate, frame, make_sample, make_study, noisy
+from tests.studies import estimate, frame, make_sample, make_study, mixed, noisy, uncorrelated
 from validity.auditing.design import with_design
 from validity.cli import main
 from validity.evidence import comparison
@@ -131,3 +131,12 @@ def test_few_people_in_common_are_not_ranked():
     first = np.arange(100)
     section = compare(truth, a=np.where(first < 55, truth, np.nan), b=np.where(first >= 43, truth, np.nan))
     assert not section.rows and "Fewer than 20" in section.missing[0]
+
+
+def test_a_clear_lead_of_a_runner_up_is_a_finding_below_the_answer():
+    truth, shared, own = uncorrelated(200, 3)
+    second = mixed(truth, 0.5, shared)
+    section = compare(truth, first=mixed(truth, 0.52, own), second=second, third=mixed(truth, 0.42, shared))
+    answer, lead = sorted(section.findings, key=lambda finding: -finding.weight)
+    assert "first ranks first" in answer.text and "1 clear lead" in answer.text and answer.weight < 70
+    assert (lead.text, lead.weight) == ("On openness, second is clearly ahead of third.", 60)

@@ -7,6 +7,7 @@ from tests.studies import codes, estimate, frame, make_sample, make_study, mixed
 from validity.auditing.design import with_design
 from validity.data import Indicators, Origin
 from validity.evidence.sections import section_of
+from validity.traits import MBTI
 
 
 def assess(scores, **rest):
@@ -100,7 +101,7 @@ def test_agreement_between_runs_alone_supports_nothing():
     scores = frame(np.random.default_rng(4).standard_normal(100))
     section = assess(scores, views={"run": {"2": scores}})
     assert verdicts(section) == {"openness": Verdict.INCONCLUSIVE}
-    assert [figure.name for figure in section.figures] == ["runs"]
+    assert section.judgements[0].caveat == "the same text was scored twice"
 
 
 def test_the_same_scores_twice_are_no_retest():
@@ -149,3 +150,30 @@ def test_a_shift_is_given_in_pooled_sds_and_allows_no_yes_however_high_r_is():
     assert estimate(section, "mean_shift_sd", "openness").value == pytest.approx(15 / np.sqrt((100 + 144) / 2))
     assert estimate(section, "retest_r", "openness").low > 0.7
     assert verdicts(section)["openness"] is not Verdict.SUPPORTED
+    assert section.judgements[0].estimate == estimate(section, "icc_agreement", "openness")
+
+
+def test_drift_does_not_deny_a_yes_and_only_types_are_called_types():
+    rng = np.random.default_rng(9)
+    stable = rng.standard_normal((2000, 4))
+    early, late = repeats(stable, 0.3, "12", rng).values()
+    for traits in (BIG_FIVE[:4], MBTI):
+        first, second = (table.set_axis(traits, axis=1) for table in (early, late + 0.3))
+        section = assess(first, views={"occasion": {"1": first, "2": second}}, cutoffs=dict.fromkeys(traits, 0.0))
+        assert set(verdicts(section).values()) == {Verdict.SUPPORTED}
+        (fault,) = (finding.text for finding in section.findings if finding.weight >= 70)
+        assert fault.startswith("Reliable or not")
+        assert ("another type" in repr(section)) == (traits == MBTI)
+        assert f"{estimate(section, 'type_flip_rate').value:.0%}" in section.for_one_person[0]
+
+
+def test_a_domain_without_a_retest_is_judged_on_its_halves():
+    rng = np.random.default_rng(10)
+    stable = rng.standard_normal((400, 1))
+    home = make_sample(stable, domain="home", views={"half": repeats(stable, 0.3, "12", rng)})
+    dated = make_sample(stable, domain="dated", views={"occasion": repeats(stable, 1, "12", rng)})
+    (judgement,) = section_of(make_study(home, dated), "model", "reliability").judgements
+    assert [(one.domain, one.standard.symbol, one.verdict) for one in (judgement, *judgement.elsewhere)] == [
+        ("dated", "retest r", Verdict.CONTRADICTED),
+        ("home", "split-half", Verdict.SUPPORTED),
+    ]

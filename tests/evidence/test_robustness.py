@@ -120,6 +120,19 @@ def test_faking_is_a_finding_and_no_verdict(noise):
     assert not assessed(before, {praise: before}).judgements
 
 
+def test_each_domain_has_its_own_answer_and_the_worst_decides(noise):
+    samples = []
+    for domain, shift in (("home", 0), ("away", 0.5)):
+        before = noise()
+        changed = [ChangedScores(TYPOS, [frame(before + shift + 0.1 * noise())], np.ones(400, dtype=bool))]
+        samples.append(make_sample(before, domain=domain, changed=changed))
+    section = section_of(make_study(*samples), "model", "robustness")
+    (judgement,) = section.judgements
+    assert [(one.domain, one.verdict) for one in (judgement, *judgement.elsewhere)] == [("away", NO), ("home", YES)]
+    assert judgement.about == "typos added"
+    assert f"{estimate(section, 'crossing_share', 'openness', 'away', 'typos').value:.0%}" in section.for_one_person[0]
+
+
 def test_the_noise_of_a_second_run_is_not_blamed_on_a_change(noise):
     stable = noise()
     before, again, after = (stable + 0.45 * noise() for _ in range(3))

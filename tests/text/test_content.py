@@ -89,7 +89,7 @@ def test_a_filled_sheet_gives_verdicts(tmp_path, suffix):
     assert verdicts(section)["introverted"] == Verdict.SUPPORTED != verdicts(section)["openness"]
     assert estimate(section, "rating_r", "introverted").n == 100
     assert 0.5 < estimate(section, "rater_alpha", "introverted").value < 0.9
-    assert section.figures
+    assert {one.standard.least for one in section.judgements} == {0.3}
 
 
 def test_raters_may_return_separate_sheets_of_the_same_name():

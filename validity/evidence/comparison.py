@@ -8,6 +8,7 @@ from msgspec.structs import replace
 from reports.leaderboard import Board
 from reports.overview import SIMULATED
 from reports.record import MEAN, Benchmark, Finding, Forest, Point, Section
+from reports.wording import counted
 from validity.evidence.races import HEADINGS, Entrants, Race, Statistic, headline, races_of
 from validity.evidence.references import HOLM, STEIGER, ZOU
 from validity.evidence.sections import section_of
@@ -27,14 +28,15 @@ def assess(study: Study, models: Mapping[str, str]) -> tuple[Section, Board]:
         "",
         "Comparison of predictors",
         f"Which predictor agrees best with {settings.yardstick}?",
-        "Predictors are ranked by r (latent for binary labels) on the people whom all of them scored. One is clearly "
-        f"ahead of another if their paired test has p below {number(1 - settings.confidence_level, 3)} after Holm's "
-        f"correction, and its lead is clearly at least {number(settings.threshold('least_lead'))}. The traits' tests "
-        "are corrected together, and those of the mean apart.",
+        f"Predictors are ranked by r with {settings.yardstick}, on the people whom all of them scored. One is clearly "
+        f"ahead of another if its lead is clearly at least {number(settings.threshold('least_lead'))}, and is beyond "
+        "chance for so many pairs.",
         limits=[
             "Agreement with the labels is one kind of evidence: audit a predictor before relying on it.",
             "The winner's r is a little too high, since it was picked on these people.",
             "A difference that is not clear does not show that two predictors are equal.",
+            f"Beyond chance means that the paired test has p below {number(1 - settings.confidence_level, 3)} after "
+            "Holm's correction. The traits' tests are corrected together, and those of the mean apart.",
         ],
     )
     board = Board(section.title, [], [legend(settings), *[SIMULATED] * settings.simulated])
@@ -59,6 +61,8 @@ def assess(study: Study, models: Mapping[str, str]) -> tuple[Section, Board]:
             for finding in section_of(study, predictor, "signal").findings
             if finding.code in ("confounded", "copied_labels", "extreme_values", "reversed")
         ]
+        if rankings := [finding for finding in section.findings if finding.code == "ranking"]:
+            rankings[0].weight = max(finding.weight for finding in section.findings) + 1  # It is the answer.
     else:
         section.missing.append("A ranking needs two predictors of the same trait, and --truth for it.")
     return section, board
@@ -119,42 +123,56 @@ def _tabulate(section: Section, races: dict[Statistic, list[Race]], domain: str)
 
 
 def _findings(races: list[Race], domain: str, settings: Settings) -> list[Finding]:
+    """Each race's winner, and every other predictor that is clearly ahead of some."""
     alpha, least, found = 1 - settings.confidence_level, settings.threshold("least_lead"), []
+    beaten = {
+        (race.trait, leader): [name for name in race.order if race.is_clearly_behind(name, alpha, least, leader)]
+        for race in races
+        for leader in race.order
+    }
     for race in (race for race in races if race.order[1:]):
         best, *rest = race.order
-        beaten = [name for name in rest if race.is_clearly_behind(name, alpha, least)]
-        slight = [name for name in rest if name not in beaten and race.is_clearly_behind(name, alpha, -1)]
-        level = [name for name in rest if name not in (*beaten, *slight)]
-        subject = "On average over the traits" if race.trait == MEAN else f"On {race.trait}"
-        standing = [
-            f"{lead} {everyone if rest[1:] and names == rest else listing(names)}"
-            for lead, names, everyone in (
-                ("clearly ahead of", beaten, "all others"),
-                ("not clearly ahead of", level, "any other"),
-            )
-            if names
-        ]
-        text = (
-            f"{subject}{in_domain(domain)}, {best} ranks first with r = "
-            f"{with_interval(race.estimates[best])} on {race.n:,} people."
-        )
-        if standing:
-            text += f" It is {', but '.join(standing)}."
-        if slight:
-            leads = listing(f"{name} by {with_interval(race.leads[best, name], 3)}" for name in slight)
-            text += f" It leads {leads}, which may be too little to matter."
-        found.append(Finding("ranking", text, 60 if race is races[0] else 40 if beaten else 30))
+        subject = ("On average" if race.trait == MEAN else f"On {race.trait}") + in_domain(domain)
+        own, is_main = beaten[race.trait, best], race is races[0]
+        text = f"{subject}, {best} ranks first with r = {with_interval(race.estimates[best])}."
+        if own:
+            text += f" It is clearly ahead of {_rivals(own, rest)}."
+        elif slight := [name for name in rest if race.is_clearly_behind(name, alpha, -1)]:
+            text += f" Its lead over {_rivals(slight, rest)} may be too little to matter."
+        else:
+            text += f" It is not clearly ahead of {'any other' if rest[1:] else rest[0]}."
+        if is_main and (others := sum(map(len, beaten.values())) - len(own)):
+            text += f" Other pairs or traits show {counted(others, 'clear lead')}."
+        found.append(Finding("ranking", text, 65 if is_main else 50 if own else 30))
+        for leader in rest:
+            if own := beaten[race.trait, leader]:
+                rivals = _rivals(own, [name for name in race.order if name != leader])
+                found.append(
+                    Finding("lead", f"{subject}, {leader} is clearly ahead of {rivals}.", 60 if is_main else 50)
+                )
     return found
 
 
+def _rivals(names: list[str], others: list[str]) -> str:
+    """Every one of them, by the shorter of two lists."""
+    rest = [name for name in others if name not in names]
+    is_most = len(names) > max(len(rest), 2)
+    *first, last = (rest if is_most else names) or [""]
+    listed = " and ".join(filter(None, [", ".join(first), last]))
+    return f"all others{f' but {listed}' if rest else ''}" if is_most else listed
+
+
 def _describe(section: Section) -> None:
-    points = [
-        Point(row.detail, row.estimate, row.domain, row.trait) for row in section.rows if row.statistic == "validity_r"
-    ]
-    title = "Agreement with the labels"
-    section.figures.append(Forest("ranking", title, "r", points, [Benchmark("chance", 0)]))
+    for name, title in (("ranking", "Ranking"), ("ranking-by-trait", "Ranking by trait")):
+        rows = [row for table in section.tables if table.title == title for row in table.rows]
+        points = [
+            Point(row.detail, row.estimate, row.domain, row.trait) for row in rows if row.statistic == "validity_r"
+        ]
+        if points:
+            title = f"Each predictor's agreement with the labels{', by trait' * bool(section.figures)}"
+            section.figures.append(Forest(name, title, "r with the labels", points, [Benchmark("chance", 0)]))
     section.methods.append(
-        "Predictors were ranked by their correlation with the labels on the people whom all scored. "
+        "Predictors were ranked by their correlation with the labels (latent if binary) on the people whom all scored. "
         "Pairs were compared by Williams's t (Steiger, 1980) with Zou's (2007) interval, or by a paired bootstrap "
         "for binary labels, for the mean over traits and where those fail, with Holm's (1979) correction."
     )

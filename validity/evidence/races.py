@@ -54,9 +54,9 @@ class Race:
         values = self.draws[name][:, 0]
         return float(values.std(ddof=1)) if len(values) > 1 else None
 
-    def is_clearly_behind(self, name: str, alpha: float, least_lead: float) -> bool:
-        """Whether the best entrant's lead is beyond chance, and large enough to matter."""
-        lead = self.leads.get((self.order[0], name))
+    def is_clearly_behind(self, name: str, alpha: float, least_lead: float, leader: str | None = None) -> bool:
+        """Whether the lead of an entrant, by default the best, is beyond chance and large enough to matter."""
+        lead = self.leads.get((self.order[0] if leader is None else leader, name))
         return bool(lead and lead.p is not None and lead.p < alpha and (lead.low or 0) >= least_lead)
 
 

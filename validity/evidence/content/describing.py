@@ -1,6 +1,6 @@
-"""Content evidence in words, a table and a figure."""
+"""Content evidence in words and a table."""
 
-from reports.record import Benchmark, Finding, Forest, Judgement, Point, Quotes, Section
+from reports.record import Finding, Quotes, Section
 from validity.evidence.content.measuring import MeasuredContent, Rated
 from validity.evidence.content.words import Words
 from validity.evidence.drawn import add_line
@@ -72,13 +72,12 @@ def _add_ratings(section: Section, rulings: list[Ruling[Rated]], least: float) -
             f"Blind ratings of {one.rating_r.n} posts{in_domain(one.domain)} correlate {with_interval(one.rating_r)} "
             f"with their scores, against a least r of {number(least)}."
         )
-        section.judgements.append(Judgement(one.trait, ruling.verdict, reason, one.domain, one.rating_r))
-    points = [Point(ruling.basis.trait, ruling.basis.rating_r) for ruling in rulings]
-    title, line = "Agreement of raters and predictor", Benchmark("Least agreement", least)
-    section.figures.append(Forest("content-ratings", title, "r of mean rating with score", points, [line]))
-    sizes = listing(f"{with_interval(point.estimate)} for {point.at}" for point in points)
+        section.judgements.append(ruling.judgement(one.trait, reason))
+    if any(ruling.basis.rater_alpha.value is None for ruling in rulings):
+        section.requests.append("a second expert's ratings of the same posts")
+    sizes = listing(f"{with_interval(ruling.basis.rating_r)} for {ruling.basis.trait}" for ruling in rulings)
     section.findings.append(
-        Finding("content_agreement", f"Blind ratings of posts correlate with their scores at {sizes}.", 50)
+        Finding("content_agreement", f"Blind ratings of posts correlate with their scores at {sizes}.", 45)
     )
     section.methods.append(
         "Raters who saw neither scores nor labels rated randomly chosen, masked posts from 1 to 5, and their mean "

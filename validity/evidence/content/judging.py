@@ -1,12 +1,14 @@
 """The rule for content evidence."""
 
+from reports.record import Standard
 from validity.evidence.content.measuring import MeasuredContent, Rated
-from validity.evidence.verdicts import Ruling, at_least
+from validity.evidence.verdicts import Ruling, by_trait
 from validity.settings import Settings
 
 
 def judge(measured: MeasuredContent, settings: Settings) -> dict[str, Ruling[Rated]]:
     """Each trait is judged in the first domain that has usable ratings of it."""
-    least = settings.threshold("content_agreement")
-    usable = (one for one in reversed(measured.rated) if one.rating_r.value is not None)
-    return {one.trait: Ruling(at_least(one.rating_r, least), one) for one in usable}
+    standard = Standard(
+        "r between experts' ratings of posts and their scores", "r", settings.threshold("content_agreement")
+    )
+    return by_trait((one.trait, Ruling.on(one, one.rating_r, standard, one.domain)) for one in measured.rated)

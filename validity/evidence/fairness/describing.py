@@ -1,12 +1,14 @@
 """Fairness in words, tables and a figure."""
 
-from reports.record import Benchmark, Estimate, Finding, Forest, Judgement, Point, Section, Verdict
+from reports.record import Benchmark, Estimate, Finding, Forest, Point, Section, Verdict
 from validity.evidence.drawn import add_line
 from validity.evidence.fairness.equal_traits import USUAL_RELIABILITIES
 from validity.evidence.fairness.groups import MAX_LEVELS
 from validity.evidence.fairness.impact_describing import describe_impact
 from validity.evidence.fairness.judging import Check, checks_of
 from validity.evidence.fairness.measuring import Contrast, MeasuredFairness, Place
+from validity.evidence.fairness.stating import stated
+from validity.evidence.phrases import lower_and_higher, size_of
 from validity.evidence.references import FULLER
 from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval, within
 from validity.settings import Settings
@@ -21,12 +23,12 @@ def describe(
     gap, validity = (number(settings.threshold(name)) for name in ("group_gap", "group_validity_gap"))
     reference = "reference" if settings.reference else "largest"
     section.rule = (
-        f"Yes if, at the same traits, every group's score is clearly within {gap} SD of the {reference} group's, and "
-        f"its r clearly within {validity}. No if one of these gaps is clearly larger."
+        f"Yes if, for people with the same traits, every group's score is clearly within {gap} SD of the {reference} "
+        f"group's, and its accuracy (r) within {validity}. No if a gap is clearly larger, even for part of a group."
     )
     if any(one.is_further for one in measured.contrasts):
-        section.rule += (
-            " A further comparison can give a No too. It also passes if its gap may be chance, is within the limit, "
+        section.limits.append(
+            "A further comparison can give a No too. It also passes if its gap may be chance, is within the limit, "
             "and is clearly within twice the limit."
         )
     section.limits += [
@@ -46,6 +48,8 @@ def describe(
         f"or not being among the {MAX_LEVELS} largest: merge them or add people."
         for column, domain in measured.left_out
     ]
+    if small := dict.fromkeys(column for column, _ in measured.left_out if measured.contrasts):
+        section.requests.append(f"more people from the smallest groups by {listing(small)}")
     if not measured.contrasts:
         section.missing.append(
             f"Fairness needs two groups of at least {settings.min_group} scored people: supply --covariates "
@@ -65,11 +69,11 @@ def describe(
             f"{number(min(USUAL_RELIABILITIES))} to {number(max(USUAL_RELIABILITIES))}: supply "
             "--truth-reliability or --truth-items FILE."
         )
-    for trait, ruling in rulings.items():
-        check = ruling.basis
-        section.judgements.append(
-            Judgement(trait, ruling.verdict, _reason(ruling, measured), check.contrast.place.domain, check.estimate)
-        )
+        section.requests.append(f"the reliability of {settings.yardstick}, or the answers from which it was scored")
+    section.judgements = [
+        ruling.judgement(trait, _reason(rulings[trait], measured))
+        for trait, ruling in stated(measured, rulings, settings).items()
+    ]
     section.findings = [_bias(measured, settings), *_predictive_bias(measured, settings)]
     _add_gaps(section, measured)
     _add_figure(section, measured, settings)
@@ -123,23 +127,32 @@ def _reason(ruling: Ruling[Check], measured: MeasuredFairness) -> str:
     return f"{_sentence(check)} {endings[check.verdict]}"
 
 
+def _slant(check: Check) -> str:
+    """Which group a gap works against."""
+    one, place = check.contrast, f"{check.contrast.place.trait}{in_domain(check.contrast.place.domain)}"
+    lower, higher = lower_and_higher(one.column, one.levels, check.estimate)
+    if check.estimate is one.measurement_gap:
+        return f"At the same traits, {lower} is scored lower than {higher} on {place}, by {size_of(check.estimate)} SD."
+    return f"Scores for {place} are less accurate for {lower} than for {higher}, by {size_of(check.estimate)} in r."
+
+
 def _bias(measured: MeasuredFairness, settings: Settings) -> Finding:
     checks = [check for check in checks_of(measured, settings) if check.estimate.value is not None]
     if not checks:
         widest = max(measured.contrasts, key=lambda contrast: size(contrast.predicted_gap))
         if widest.predicted_gap.value is None:
             return Finding("group_gaps", "The scores do not vary within the groups, so no gap can be given in SDs.", 40)
+        lower, higher = lower_and_higher(widest.column, widest.levels, widest.predicted_gap)
         text = (
-            f"The widest gap, in SDs, is {with_interval(widest.predicted_gap)}, in predicted {widest.place.trait} "
-            f"{_between(widest)}. Only labels can tell bias from a true difference."
+            f"The widest gap is in {widest.place.trait}{in_domain(widest.place.domain)}, where {lower} trails {higher} "
+            f"by {size_of(widest.predicted_gap)} SD. Only labels can tell bias from a true difference."
         )
-        return Finding("group_gaps", text, 40)
+        return Finding("group_gaps", text, 50)
     if checks[0].verdict is Verdict.CONTRADICTED:
-        return Finding("group_bias", f"The predictor treats groups differently. {_sentence(checks[0])}", 75)
+        return Finding("group_bias", f"The predictor treats groups differently. {_slant(checks[0])}", 75)
     for check in checks:
         if stands_out(simultaneous(check.estimate, CAUTION * len(checks), settings.confidence_level), check.margin):
-            hedge = f"perhaps by less than the {number(check.margin)} allowed"
-            return Finding("group_bias", f"The predictor treats groups differently, {hedge}. {_sentence(check)}", 60)
+            return Finding("group_bias", f"{_slant(check)} That is beyond chance, but may be within the limit.", 60)
     return Finding("group_gaps", f"No gap between groups is clearly beyond its limit. {_sentence(checks[0])}", 40)
 
 
@@ -167,7 +180,7 @@ def _add_gaps(section: Section, measured: MeasuredFairness) -> None:
     }
     others = {"spread_gap": "Growth for each SD of the trait", "unscored_gap": "Gap in share unscored"}
     further = {"further_gap": "Gap at the same traits", "further_validity_gap": "Gap in r"}
-    sizes = {"group_n": "n, first", "reference_n": "n, second"}
+    sizes = {"group_n": "People in the group", "reference_n": "People it is set against"}
     titles = {
         "Gaps between groups": (
             gaps | sizes,
@@ -243,8 +256,9 @@ def _add_figure(section: Section, measured: MeasuredFairness, settings: Settings
     lines, margin = [Benchmark("no gap", 0)], settings.threshold("group_gap")
     if any(one.measurement_gap for one in measured.contrasts):
         lines.append(Benchmark("allowed at the same traits", -margin, margin))
+    title = "Gaps in scores between groups, pair by pair"
     cut = f"The {_PANELS} contrasts with the largest gaps." if panels[_PANELS:] else ""
-    section.figures.append(Forest("group-gaps", "Gaps in scores between groups", "Gap in SDs", points, lines, cut))
+    section.figures.append(Forest("group-gaps", title, "Gap in SDs", points, lines, cut))
 
 
 def _add_methods(section: Section, measured: MeasuredFairness) -> None:

@@ -6,6 +6,7 @@ from math import comb
 from reports.record import Finding, Section, Verdict
 from validity.evidence.drawn import add_line
 from validity.evidence.fairness.impact import Impact
+from validity.evidence.phrases import group_names
 from validity.evidence.verdicts import at_least, in_domain, listing, number, with_interval
 from validity.settings import Settings
 from validity.stats.core.groups import impact_ratio
@@ -32,8 +33,12 @@ def describe_impact(section: Section, impacts: list[Impact], settings: Settings)
             for level, statistics in one.statistics.items():
                 add_line(table, statistics, one.selection.name, one.domain, f"{one.grouping}: {level}")
             table.note = table.note or f"{_who(own, settings)} The ratio is to the group selected most often."
-        if not is_secondary or settings.select:
-            section.findings += _findings(own, settings)
+        found = _findings(own, settings)
+        section.findings += (
+            [one for one in found if one.weight >= 70] if is_secondary and not settings.select else found
+        )
+    if impacts and not settings.decision:
+        section.requests.append("the real decisions about these people, such as who was hired")
     if impacts:
         section.methods.append(
             "Each group's selection rate was divided by the highest group's, as in the four-fifths rule for race, sex "
@@ -73,17 +78,42 @@ def _findings(impacts: list[Impact], settings: Settings) -> list[Finding]:
         and at_least(impact_ratio(one.counts[group], one.counts[other], joint), 1) is Verdict.CONTRADICTED
     ]
     ratio, one, group, other = min(clear or pairs, key=lambda pair: pair[0].value or 0)
-    rates = (f"{one.counts[name][0]:,} of {one.counts[name][1]:,} for {name}" for name in (group, other))
-    who = one.selection.who + in_domain(one.domain)
-    subject = (
-        f"The real decision, which selected {who}, has"
-        if one.selection.kind == "decision"
-        else f"Selecting {who} gives"
-    )
-    text = f"{subject} an impact ratio of {with_interval(ratio)} ({one.grouping}: {' against '.join(rates)})"
+    text, is_low = _rates(one, group, other), at_least(ratio, least) is Verdict.CONTRADICTED
+    # An end of .798 would be printed as the very .80 that it is said to be below.
+    nearest = (ratio.high if is_low else ratio.value) or 0
+    text += f": an impact ratio of {with_interval(ratio, 3 if number(nearest) == number(least) else 2)}"
     if clear:
-        return [Finding("adverse_impact", f"{text}, clearly below {number(least)}.", 70 if is_supposed else 80)]
+        scope = (
+            "The scores need not be the cause" if one.selection.kind == "decision" else "That can happen without bias"
+        )
+        found = [
+            Finding("adverse_impact", f"{text}, clearly below {number(least)}. {scope}.", 70 if is_supposed else 80)
+        ]
+        own = {one.grouping: one.selection.name}
+        if rest := dict.fromkeys(
+            _name(also) for _, also, _, _ in clear if own.get(also.grouping) != also.selection.name
+        ):
+            text = f"The impact ratio is also clearly below {number(least)} for {listing(rest)}."
+            found.append(Finding("adverse_impact", text, 70))
+        return found
     if (ratio.value or 0) < least:
-        text += f": below {number(least)}, but with groups of this size and number that may be chance."
-        return [Finding("impact_uncertain", text, 30 if is_supposed else 55)]
+        text += f", below {number(least)}. With {'so many pairs of' if is_low else 'these'} groups, that may be chance."
+        return [Finding("impact_uncertain", text, (30, 55, 70)[is_low + (not is_supposed)])]
     return [] if is_supposed else [Finding("impact", f"{text}. No group's is lower.", 50)]
+
+
+def _name(impact: Impact) -> str:
+    return f"{impact.selection.name} by {impact.grouping}"
+
+
+def _rates(impact: Impact, group: str, other: str) -> str:
+    selection = impact.selection
+    subject = {
+        "decision": f"The real decision ({selection.name})",
+        "composite": "The composite",
+        "trait": f"Selecting on {selection.name}",
+    }[selection.kind]
+    names = group_names(impact.grouping, group, other)
+    first, second = (f"{chosen / people:.0%}" for chosen, people in (impact.counts[group], impact.counts[other]))
+    verb = "took" if selection.kind == "decision" else "would take"
+    return f"{subject}{in_domain(impact.domain)} {verb} {first} of “{names[0]}” and {second} of “{names[1]}”"

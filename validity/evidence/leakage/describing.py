@@ -1,8 +1,8 @@
 """Leakage in words, tables and figures."""
 
-from reports.record import Estimate, Finding, Forest, Judgement, Point, Section, Verdict
+from reports.record import Estimate, Finding, Forest, Point, Section, Verdict
 from reports.wording import counted
-from validity.evidence.benchmark_notes import REVIEW, benchmark_source, ceiling, cite_review
+from validity.evidence.benchmark_notes import benchmark_source, ceiling, cite_review
 from validity.evidence.drawn import add_line
 from validity.evidence.leakage.judging import LEAST_MASKED_SHARE, is_tested
 from validity.evidence.leakage.measuring import Ladder, LeakageInDomain
@@ -26,10 +26,9 @@ def describe(
     settings: Settings,
 ) -> None:
     section.rule = (
-        f"Yes if r clearly falls by at most {number(settings.threshold('leakage_drop'))} when words that give "
-        "the label "
-        "away are masked. No if it clearly falls by more, or if people whom the predictor was trained on were kept. "
-        f"Not tested if masking changed the text of under {LEAST_MASKED_SHARE:.0%} of people."
+        f"Yes if hiding words that give the label away clearly lowers r by at most "
+        f"{number(settings.threshold('leakage_drop'))}. No if it clearly lowers r more, or if the predictor was "
+        f"trained on these people. At least {LEAST_MASKED_SHARE:.0%} of people must use such words."
     )
     section.limits.append(
         "Masking knows English typology jargon. It cannot remove a topic or a paraphrase of the label."
@@ -38,7 +37,7 @@ def describe(
         section.missing += _untested(domain)
         section.findings += [*_falls(domain, settings), *_cues(domain), *_overlap(domain, settings)]
         _add_tables(section, domain)
-        _add_ceiling(section, domain, settings)
+    _add_ceiling(section, measured, settings)
     if any(domain.overlap is None for domain in measured):
         section.missing.append(
             "Overlap with the predictor's training people is unknown. Only a model folder records them: "
@@ -46,7 +45,11 @@ def describe(
         )
     else:
         section.methods.append(overlap.METHOD)
-    section.judgements = [_judgement(trait, ruling, measured[0], settings) for trait, ruling in rulings.items()]
+    if rulings and any(domain.overlap is None or domain.overlap_is_partial for domain in measured):
+        text = "Whether the predictor was trained on these people cannot be checked. If it was, its r is too high."
+        section.findings.append(Finding("overlap_unknown", text, 52))
+        section.requests.append("a list of the people whom the predictor was trained on")
+    section.judgements = [own.judgement(trait, _reason(own, measured[0], settings)) for trait, own in rulings.items()]
     _add_figures(section, measured, settings)
 
 
@@ -75,11 +78,9 @@ def _trained_on(domain: LeakageInDomain) -> str:
     return f"The predictor was trained on {domain.overlap:,} of the {domain.people:,} people{in_domain(domain.name)}."
 
 
-def _judgement(
-    trait: str, ruling: Ruling[Ladder | LeakageInDomain], home: LeakageInDomain, settings: Settings
-) -> Judgement:
+def _reason(ruling: Ruling[Ladder | LeakageInDomain], home: LeakageInDomain, settings: Settings) -> str:
     if isinstance(ladder := ruling.basis, LeakageInDomain):
-        return Judgement(trait, ruling.verdict, f"{_trained_on(ladder)} They were kept.", ladder.name)
+        return f"{_trained_on(ladder)} They were kept."
     least, *_, most = (f"{number(r.value)} with {_MASKINGS[masking].lower()}" for masking, r in ladder.r.items())
     reason = (
         f"r is {least} and {most}{in_domain(ladder.domain)}: {a_fall(ladder.fall)}. The limit is a fall of "
@@ -87,16 +88,17 @@ def _judgement(
     )
     if ruling.verdict is Verdict.SUPPORTED and (home.overlap is None or home.overlap_is_partial):
         reason += " This holds only if the predictor was not trained on these people, which cannot be known here."
-    return Judgement(trait, ruling.verdict, reason, ladder.domain, ladder.fall)
+    return reason
 
 
 def _falls(domain: LeakageInDomain, settings: Settings) -> list[Finding]:
     place, limit = in_domain(domain.name), settings.threshold("leakage_drop")
     if leaking := [one for one in domain.ladders if at_most(one.fall, limit) is Verdict.CONTRADICTED]:
-        sizes = listing(f"{with_interval(one.fall)} for {one.trait}" for one in leaking)
-        rest, weight = ("are from masked text", 70) if domain.is_main_masked else ("include cues", 90)
-        text = f"The predictor reads label cues{place}: masking them lowers r by {sizes}. The other results {rest}."
-        return [Finding("leaking", text, weight)]
+        rest, weight = ("come from text without them", 55) if domain.is_main_masked else ("may be inflated by them", 90)
+        text = (
+            f"For {listing(one.trait for one in leaking)}{place}, the predictor reads words that give the label away."
+        )
+        return [Finding("leaking", f"{text} The other results {rest}.", weight)]
     defined = [one for one in domain.ladders if one.fall.value is not None]
     if not (defined and is_tested(domain)):
         return []
@@ -126,16 +128,21 @@ def _overlap(domain: LeakageInDomain, settings: Settings) -> list[Finding]:
     return [Finding("overlap", f"{_trained_on(domain)} They were {fate}.", weight)]
 
 
-def _add_ceiling(section: Section, domain: LeakageInDomain, settings: Settings) -> None:
+def _add_ceiling(section: Section, measured: list[LeakageInDomain], settings: Settings) -> None:
     band = ceiling(settings)
     assert band.high is not None
-    if above := {trait: r for trait, r in domain.validities.items() if r.low is not None and r.low > band.high}:
-        top = max(above, key=lambda trait: above[trait].value or 0)
-        others = f" So is the r of {counted(len(above) - 1, 'other trait')}." if len(above) > 1 else ""
+    if above := [
+        (r.value, trait, domain.name)
+        for domain in measured
+        for trait, r in domain.validities.items()
+        if r.low is not None and round(r.low, 2) > band.high
+    ]:
+        (r, top, domain), others = max(above), len({trait for _, trait, _ in above}) - 1
+        rest = f" and {counted(others, 'other trait')}" if others else ""
         text = (
-            f"For {top}{in_domain(domain.name)}, r = {with_interval(above[top])} is above the {number(band.value)} to "
-            f"{number(band.high)} that {REVIEW} give as the limit for Big Five {settings.label_kind} in studies up to "
-            f"2021.{others} That is no proof of leakage, but a reason to look for it."
+            f"For {top}{in_domain(domain)} (r = {number(r)}){rest}, "
+            f"agreement is above the published ceiling for Big Five {settings.label_kind}, {number(band.high)}. "
+            "That is no proof of leakage, but calls for a check."
         )
         section.findings.append(Finding("above_ceiling", text, 50))
         cite_review(section)
@@ -156,7 +163,7 @@ def _add_tables(section: Section, domain: LeakageInDomain) -> None:
             steps.add("masking_drop", fall, one.trait, domain.name, step)
     moves = section.table(
         "How far masking moves the scores",
-        {"masking_agreement": "r of least with most masked scores"},
+        {"masking_agreement": "r between scores before and after masking"},
         note="This needs no labels.",
         secondary=True,
     )
@@ -182,7 +189,7 @@ def _add_tables(section: Section, domain: LeakageInDomain) -> None:
 
 def _add_figures(section: Section, measured: list[LeakageInDomain], settings: Settings) -> None:
     axis = "r with the labels"
-    if ladders := [ladder for domain in measured for ladder in domain.ladders]:
+    if ladders := [ladder for domain in measured for ladder in domain.ladders if domain.masked_share]:
         points = [
             Point(one.trait, r, _MASKINGS[masking], one.domain) for one in ladders for masking, r in one.r.items()
         ]
@@ -190,9 +197,8 @@ def _add_figures(section: Section, measured: list[LeakageInDomain], settings: Se
             "A predictor that reads the label falls from one masking to the next. Paper masking removes type codes and "
             f"links, and strict masking other typology jargon too. {benchmark_source(one.trait for one in ladders)}"
         )
-        section.figures.append(
-            Forest("masking-ladder", "Validity under each masking", axis, points, [ceiling(settings)], caption)
-        )
+        title = "Agreement with the labels as more of the words that give them away are hidden"
+        section.figures.append(Forest("masking", title, axis, points, [ceiling(settings)], caption))
         cite_review(section)
         section.methods.append(
             "The same people were scored with label cues left in and masked (paper: type codes and links; "
@@ -205,9 +211,8 @@ def _add_figures(section: Section, measured: list[LeakageInDomain], settings: Se
         for statistic, r in found.items()
     ]:
         caption = "Lexical models trained within each corpus. The gap between maskings is what the cues give away."
-        section.figures.append(
-            Forest("corpus-leakage", "How much the corpus has to leak", axis, points, caption=caption)
-        )
+        title = "How much of the labels the corpus's own words give away"
+        section.figures.append(Forest("corpus-leakage", title, axis, points, caption=caption))
         section.methods.append(
             f"N-gram ridge models were cross-validated in {CueBaselines.FOLDS} folds on the cue words alone and on the "
             f"text under each masking, with up to {CueBaselines.MAX_PEOPLE:,} people and "

@@ -3,10 +3,11 @@
 import math
 
 from conversions.benchmarks import QUESTIONNAIRE_RETEST
-from reports.record import MEAN, Finding, Judgement, Section, Verdict
+from reports.record import MEAN, Finding, Section, Verdict
 from reports.wording import counted
 from validity.evidence.benchmark_notes import cite_review
 from validity.evidence.indicators import CONTROL
+from validity.evidence.phrases import percent
 from validity.evidence.reliability.displays import add_displays
 from validity.evidence.reliability.internal import OWN
 from validity.evidence.reliability.judging import JudgedCoefficient, coefficients
@@ -14,6 +15,8 @@ from validity.evidence.reliability.measuring import Repeatability
 from validity.evidence.verdicts import Ruling, at_most, in_domain, listing, number, with_interval, within
 from validity.predictors.bundles import HALVES
 from validity.settings import Settings
+from validity.stats.core.multiplicity import size
+from validity.traits import MBTI
 
 
 def describe(
@@ -21,8 +24,9 @@ def describe(
 ) -> None:
     threshold = settings.threshold("reliability")
     section.rule = (
-        f"Yes if the retest r and the agreement ICC are both clearly at least {number(threshold)}. No if either is "
-        "clearly less. Without a retest, the split-half reliability of the text is judged, or else alpha."
+        f"Yes if people's scores on two occasions clearly agree at {number(threshold)} or more, in order and in level. "
+        "No if they clearly agree less. Without a second occasion, parts of the same text are compared, which is an "
+        "easier test."
     )
     section.limits = [
         "Consistency is not validity: writing style is stable, so even random weights give consistent scores.",
@@ -37,17 +41,21 @@ def describe(
         section.limits.append(
             "Each occasion has half of a person's posts, so the retest understates that of a score on all of them."
         )
-    section.judgements = [_judgement(trait, ruling, threshold) for trait, ruling in rulings.items()]
+    section.judgements = [ruling.judgement(trait, _reason(ruling, threshold)) for trait, ruling in rulings.items()]
+    section.findings += _copied(rulings) + _drift(measured, settings)
     for found in measured:
-        section.findings += _warnings(found) + _drift(found, settings)
+        _add_opposed(section, found)
         _add_methods(section, found, settings)
     section.findings += _posts_needed(measured, threshold) + _summary(measured, rulings, threshold) + _control(measured)
-    add_displays(section, measured, rulings, threshold)
+    _add_flips(section, measured, rulings)
+    add_displays(section, measured, threshold)
     if not any(found.retests for found in measured):
         section.missing.append(
             "A retest needs later scores of the same people: give --retest, an 'occasion' column, or --predictor "
             "with a corpus of dated posts."
         )
+        if rulings:
+            section.requests.append("scores of the same people from new text, written some weeks later")
     if not any("alpha" in own for found in measured for own in found.consistencies[OWN].values()):
         section.missing.append(
             "Alpha and omega need scores on parts of each person's text: give --items, a 'parcel' "
@@ -55,16 +63,22 @@ def describe(
         )
 
 
-def _judgement(trait: str, ruling: Ruling[JudgedCoefficient], threshold: float) -> Judgement:
+def _reason(ruling: Ruling[JudgedCoefficient], threshold: float) -> str:
     basis = ruling.basis
     reason = f"{basis.title} is {with_interval(basis.estimate)}{in_domain(basis.domain)}"
     if basis.agreement and basis.estimate.value is not None:
         reason += f", and the agreement ICC {with_interval(basis.agreement)}"
     if ruling.ground == "same text" and basis.copied:
-        reason += ", so high that the same text seems to have been scored twice."
-    else:
-        reason += f", against a threshold of {number(threshold)}."
-    return Judgement(trait, ruling.verdict, reason, basis.domain, basis.estimate)
+        return f"{reason}, so high that the same text seems to have been scored twice."
+    return f"{reason}, against a threshold of {number(threshold)}."
+
+
+def _copied(rulings: dict[str, Ruling[JudgedCoefficient]]) -> list[Finding]:
+    traits = [trait for trait, ruling in rulings.items() if ruling.basis.copied]
+    text = (
+        f"The two occasions rank people almost identically on {listing(traits)}, as if the same text was scored twice."
+    )
+    return [Finding("copied_retest", f"{text} A retest needs new text.", 80)] if traits else []
 
 
 def _summary(
@@ -72,12 +86,9 @@ def _summary(
 ) -> list[Finding]:
     """The best coefficient of the only trait, or of the mean over traits."""
     overall, verb = (next(iter(rulings)), "is") if len(rulings) == 1 else (MEAN, "averages")
-    if not (candidates := coefficients(measured, overall)):
+    if not (candidates := [one for one in coefficients(measured, overall) if one.estimate.value is not None]):
         return []
     best, place = candidates[0], in_domain(candidates[0].domain)
-    if best.copied:
-        text = f"The two occasions' scores{place} agree perfectly. A retest needs new text."
-        return [Finding("copied_retest", text, 80)]
     text = f"{best.title} {verb} {with_interval(best.estimate)}{place}."
     if best.design == "retest_r":
         home = next(found for found in measured if found.domain == best.domain)
@@ -89,43 +100,64 @@ def _summary(
             text += f" Two runs on the same text correlate {with_interval(other.estimate)}."
     if failing := [trait for trait, ruling in rulings.items() if ruling.verdict is Verdict.CONTRADICTED]:
         text += f" Reliability is clearly below {number(threshold)} for {listing(failing)}."
-        return [Finding("unreliable", text, 70)]
-    return [Finding("reliability", text, 50)]
+        return [Finding("unreliable", text, 48)]
+    return [Finding("reliability", text, 45)]
 
 
-def _warnings(found: Repeatability) -> list[Finding]:
-    findings, place = [], in_domain(found.domain)
+def _add_flips(section: Section, measured: list[Repeatability], rulings: dict[str, Ruling[JudgedCoefficient]]) -> None:
+    """In the first domain that has a retest."""
+    found = next((found for found in measured if found.retests), measured[0])
+    rates = {
+        trait: own["flip_rate"]
+        for trait, own in found.retests.items()
+        if trait in rulings and own["flip_rate"].value is not None and not rulings[trait].basis.copied
+    }
+    if not rates:
+        return
+    place, shares = in_domain(found.domain), dict.fromkeys(map(percent, sorted(rates.values(), key=size)))
+    least, most = next(iter(shares)), next(reversed(shares))
+    side = "the cut" if found.sample.cutoffs.keys() & rates.keys() else "the middle score"
+    scope = f"on {listing(rates)}" if len(rates) == 1 else "on any one trait"
+    text = (
+        f"Scored a second time, {most if least == most else f'{least} to {most}'} of people{place} land on the other "
+    )
+    text += f"side of {side} {scope}"
     if found.type_flips and found.type_flips.low is not None:
-        text = f"{found.type_flips.value:.0%} of people{place} get another type on the second occasion."
-        findings.append(Finding("type_flips", text, 55))
+        change = "get another type" if set(found.sample.traits) == set(MBTI) else "change side on at least one trait"
+        text += f", and {percent(found.type_flips)} {change}"
+        told = f"{percent(found.type_flips)} of people{place} {change} on the second occasion."
+        section.findings.append(Finding("type_flips", told, 45))
+    section.for_one_person.append(f"{text}.")
+
+
+def _add_opposed(section: Section, found: Repeatability) -> None:
     if found.opposed_items:
-        text = (
-            f"These items run against the rest of their scales{place}: {listing(found.opposed_items)}. "
-            "Nothing was flipped; if they are reverse-keyed, say so with --scale."
-        )
-        findings.append(Finding("opposed_items", text, 75))
+        text = f"These items run against the rest of their scales{in_domain(found.domain)}: "
+        text += f"{listing(found.opposed_items)}. They may be worded in reverse, and would then spoil the totals."
+        section.findings.append(Finding("opposed_items", text, 75))
+        section.missing.append("No item was flipped. If some are reverse-keyed, say so with --scale.")
+
+
+def _drift(measured: list[Repeatability], settings: Settings) -> list[Finding]:
+    """The largest drift of each sort, in any domain. The rule judges only the agreement that is left."""
+    findings = []
+    for statistic, rule, limit, sign in (
+        ("drift", at_most, "drift_r", "time lowers the r between two sets of posts by up to {}"),
+        ("mean_shift_sd", within, "drift_shift", "the average moves between occasions by up to {} SD"),
+    ):
+        clear = [
+            (size(own[statistic]), trait, found.domain)
+            for found in measured
+            for trait, own in found.retests.items()
+            if trait != MEAN
+            and statistic in own
+            and rule(own[statistic], settings.threshold(limit)) is Verdict.CONTRADICTED
+        ]
+        if clear:
+            (most, _, domain), traits = max(clear), listing(dict.fromkeys(trait for _, trait, _ in clear))
+            text = f"Reliable or not, scores for {traits} drift over time: {sign.format(number(most))}"
+            findings.append(Finding("drift", f"{text}{in_domain(domain)}.", 72))
     return findings
-
-
-def _drift(found: Repeatability, settings: Settings) -> list[Finding]:
-    traits = {trait: retest for trait, retest in found.retests.items() if trait != MEAN}
-    reordered = [
-        f"{trait} (r is lower by {with_interval(drift)})"
-        for trait, own in traits.items()
-        if (drift := own.get("drift")) and at_most(drift, settings.threshold("drift_r")) is Verdict.CONTRADICTED
-    ]
-    shifted = [
-        f"{trait} ({number(own['mean_shift_sd'].value)} SD)"
-        for trait, own in traits.items()
-        if within(own["mean_shift_sd"], settings.threshold("drift_shift")) is Verdict.CONTRADICTED
-    ]
-    signs = []
-    if reordered:
-        signs.append(f"early and late posts agree less than halves mixed in time do, for {listing(reordered)}")
-    if shifted:
-        signs.append(f"the mean moves for {listing(shifted)}")
-    text = f"The scores drift over time{in_domain(found.domain)}: {', and '.join(signs)}."
-    return [Finding("drift", text, 72)] if signs else []
 
 
 def _posts_needed(measured: list[Repeatability], threshold: float) -> list[Finding]:
@@ -138,8 +170,8 @@ def _posts_needed(measured: list[Repeatability], threshold: float) -> list[Findi
     about, scored = max(1, math.ceil(float(f"{needs[hardest]:.2g}"))), max(found.curves[hardest].reliability)
     scope = "every trait" if len(needs) == len(found.curves) > 1 else hardest
     text = (
-        f"You need about {counted(about, found.unit())} a person{in_domain(found.domain)} for a reliability of "
-        f"{number(threshold)} on {scope}" + (f" (projected from {scored})." if about > scored else ".")
+        f"A reliability of {number(threshold)} on {scope} takes about {counted(about, found.unit())} a person"
+        f"{in_domain(found.domain)}{f' (projected from {scored})' * (about > scored)}, before any change over time."
     )
     return [Finding(f"{found.unit()}s_needed", text, 52)]
 
@@ -149,10 +181,7 @@ def _control(measured: list[Repeatability]) -> list[Finding]:
     for found in measured:
         controls = list(found.consistencies[CONTROL].values())
         if controls and (alpha := controls[-1].get("alpha")) and alpha.value is not None:
-            text = (
-                f"A predictor with random weights reaches an alpha of {number(alpha.value)}"
-                f"{in_domain(found.domain)}, so consistency alone shows no validity."
-            )
+            text = f"For comparison, random weights give an alpha of {number(alpha.value)}{in_domain(found.domain)}."
             return [Finding("control", text, 30)]
     return []
 

@@ -5,16 +5,13 @@ from reports.record import MEAN, Benchmark, Curves, Figure, Forest, Point, Secti
 from reports.wording import counted
 from validity.evidence.benchmark_notes import benchmark_source
 from validity.evidence.drawn import add_line
-from validity.evidence.reliability.judging import JudgedCoefficient
 from validity.evidence.reliability.measuring import Repeatability
-from validity.evidence.verdicts import Ruling, in_domain, number
+from validity.evidence.verdicts import in_domain, number
 
 _QUESTIONNAIRES = Benchmark("questionnaire retest", *QUESTIONNAIRE_RETEST)
 
 
-def add_displays(
-    section: Section, measured: list[Repeatability], rulings: dict[str, Ruling[JudgedCoefficient]], threshold: float
-) -> None:
+def add_displays(section: Section, measured: list[Repeatability], threshold: float) -> None:
     for found in measured:
         _add_retest(section, found)
         _add_consistency(section, found)
@@ -22,9 +19,6 @@ def add_displays(
     line = Benchmark("threshold", threshold)
     figures = _retest(measured, line), _stability(measured), _posts(measured, threshold), _alpha(measured, line)
     section.figures = [figure for figure in figures if figure]
-    if rulings and not section.figures:  # Only runs or halves were scored.
-        points = [Point(trait, ruling.basis.estimate) for trait, ruling in rulings.items()]
-        section.figures.append(Forest("runs", "Reliability", "r", points, [line]))
 
 
 def _add_retest(section: Section, found: Repeatability) -> None:
@@ -45,7 +39,7 @@ def _add_retest(section: Section, found: Repeatability) -> None:
             "mean_shift_sd": "Mean shift, in SDs",
             "sem": "Standard error of measurement",
             "flip_rate": "Share who change side",
-            "type_flip_rate": "Share who change type",
+            "type_flip_rate": "Share who change side on any trait",
         },
         note="Sides are those of the decision threshold where there is one, and else of the median.",
         secondary=True,
@@ -97,18 +91,16 @@ def _add_posts(section: Section, found: Repeatability, threshold: float) -> None
 
 def _retest(measured: list[Repeatability], threshold: Benchmark) -> Figure | None:
     points = [
-        Point(trait, estimate, series, found.domain)
+        Point(trait, retest[statistic], series, found.domain)
         for found in measured
         for trait, retest in found.retests.items()
-        for series, estimate in (("retest", retest.get("retest_r")), ("interleaved posts", retest.get("interleaved_r")))
-        if estimate and trait != MEAN
+        for series, statistic in (("early against late posts", "retest_r"), ("posts mixed in time", "interleaved_r"))
+        if "interleaved_r" in retest and trait != MEAN
     ]
-    caption = benchmark_source(str(point.at) for point in points)
-    if any(point.series != "retest" for point in points):
-        drift = "Interleaved sets are as large as the early and late ones, so a gap between the two is drift."
-        caption = f"{drift} {caption}"
-    figure = Forest("retest", "Stability over time", "Pearson r", points, [_QUESTIONNAIRES, threshold], caption)
-    return figure if points else None
+    caption = "The mixed sets are as large as the early and late ones, so a gap between the two is drift. "
+    caption += benchmark_source(str(point.at) for point in points)
+    title = "What time takes from the agreement of two sets of posts"
+    return Forest("retest", title, "Pearson r", points, [_QUESTIONNAIRES, threshold], caption) if points else None
 
 
 def _stability(measured: list[Repeatability]) -> Figure | None:
@@ -125,7 +117,8 @@ def _stability(measured: list[Repeatability]) -> Figure | None:
     if shown[0].lags[0].days is not None:
         axis = "Median days between windows"
         caption = f"Each window holds a quarter of a person's posts, so r is below the retest's. {caption}"
-    return Curves("stability", "Stability by interval", axis, "Pearson r", points, [_QUESTIONNAIRES], caption=caption)
+    title = "Agreement of scores by the time between them"
+    return Curves("stability", title, axis, "Pearson r", points, [_QUESTIONNAIRES], caption=caption)
 
 
 def _posts(measured: list[Repeatability], threshold: float) -> Figure | None:
@@ -150,4 +143,4 @@ def _alpha(measured: list[Repeatability], threshold: Benchmark) -> Figure | None
         for trait, own in traits.items()
         if "alpha" in own and trait != MEAN
     ]
-    return Forest("alpha", "Internal consistency", "Alpha", points, [threshold]) if points else None
+    return Forest("alpha", "Consistency across parts of the text", "Alpha", points, [threshold]) if points else None

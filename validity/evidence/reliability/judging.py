@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from reports.record import Estimate, Verdict
+from reports.record import Estimate, Standard, Verdict
 from validity.evidence.reliability.internal import OWN
 from validity.evidence.reliability.measuring import Repeatability
-from validity.evidence.verdicts import Ruling, at_least, worst
+from validity.evidence.verdicts import WORST_FIRST, Ruling, by_trait
 from validity.predictors.bundles import HALVES, PARCELS
 from validity.settings import Settings
 
@@ -17,6 +17,13 @@ DESIGNS = {
 }
 """The best first."""
 
+_QUANTITIES = {
+    "retest_r": ("r between two occasions' scores", "retest r"),
+    "icc_agreement": ("Agreement of two occasions' scores, in level as well as order", "agreement"),
+    "split_half": ("Reliability from two halves of the text (not a retest)", "split-half"),
+    "alpha": ("Consistency across parts of the text (not a retest)", "alpha"),
+    "run_agreement": ("r between two runs on the same text", "rerun r"),
+}
 _SAME_TEXT_R = 0.995
 
 
@@ -44,12 +51,11 @@ class JudgedCoefficient:
 
 def judge(measured: list[Repeatability], settings: Settings) -> dict[str, Ruling[JudgedCoefficient]]:
     """On each trait's best coefficient that has an interval, if any has."""
-    rulings = {}
-    for trait in dict.fromkeys(trait for found in measured for trait in found.sample.traits):
-        if candidates := coefficients(measured, trait):
-            best = min(candidates, key=lambda candidate: candidate.estimate.low is None)
-            rulings[trait] = _rule(best, settings.threshold("reliability"))
-    return rulings
+    return by_trait(
+        (trait, _rule(candidate, settings.threshold("reliability")))
+        for trait in dict.fromkeys(trait for found in measured for trait in found.sample.traits)
+        for candidate in sorted(coefficients(measured, trait), key=lambda candidate: candidate.estimate.low is None)
+    )
 
 
 def coefficients(measured: list[Repeatability], trait: str) -> list[JudgedCoefficient]:
@@ -69,10 +75,12 @@ def _of_sentences(found: Repeatability, design: str) -> bool:
 
 
 def _rule(basis: JudgedCoefficient, threshold: float) -> Ruling[JudgedCoefficient]:
-    verdict = at_least(basis.estimate, threshold)
-    if basis.agreement and basis.estimate.value is not None:
-        verdict = worst([verdict, at_least(basis.agreement, threshold)])
+    parts = {basis.design: basis.estimate}
+    if basis.agreement and basis.agreement.value is not None and basis.estimate.value is not None:
+        parts["icc_agreement"] = basis.agreement
+    rulings = [Ruling.on(basis, r, Standard(*_QUANTITIES[name], threshold), basis.domain) for name, r in parts.items()]
+    ruling = min(rulings, key=lambda one: (*WORST_FIRST, Verdict.NOT_ASSESSED).index(one.verdict))
     # The same text twice can only rule reliability out.
-    if verdict is Verdict.SUPPORTED and (basis.copied or basis.design == "run_agreement"):
-        return Ruling(Verdict.INCONCLUSIVE, basis, "same text")
-    return Ruling(verdict, basis)
+    if ruling.verdict is Verdict.SUPPORTED and (basis.copied or basis.design == "run_agreement"):
+        return ruling.but("same text", f"the same text {'seems to have been' if basis.copied else 'was'} scored twice")
+    return ruling

@@ -2,11 +2,12 @@
 
 from collections.abc import Iterable
 
-from reports.record import Benchmark, Finding, Forest, Judgement, Point, Section, Verdict
+from reports.record import Benchmark, Finding, Forest, Point, Section, Verdict
 from reports.wording import counted
 from validity.evidence.changes import LEAST_PEOPLE
 from validity.evidence.drawn import add_line
-from validity.evidence.robustness.judging import judged_estimate, rulings_on
+from validity.evidence.phrases import percent, size_of
+from validity.evidence.robustness.judging import plain_name, rulings_on, severity
 from validity.evidence.robustness.measuring import Movement, StressTest
 from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval, within
 from validity.predictors.changes import LESS_TEXT, REQUEST, SECOND_RUN, SELF_PRAISE
@@ -26,13 +27,10 @@ def describe(
 ) -> None:
     shift, noise = (number(settings.threshold(name)) for name in ("change_shift", "change_noise"))
     section.rule = (
-        f"Yes if every change clearly shifts the mean score by less than {shift} SD, and clearly adds less than "
-        f"{noise} SD of noise to each person's. No if one clearly does more. Self-praise, and the noise of less "
-        "text, are shown but not judged."
+        f"Yes if every change clearly shifts the average score by under {shift} SD, and adds under {noise} SD of noise "
+        "to each person's. No if one clearly does more. Self-praise, and the noise from less text, are not judged."
     )
-    section.limits = [
-        "A Yes covers only the changes that were tried. A score can hold still and measure nothing.",
-    ]
+    section.limits = ["A Yes covers only the changes that were tried. A score can hold still and measure nothing."]
     if not any(test.sample.changed for test in measured):
         section.missing.append(
             "Robustness needs scores of changed texts: give --predictor with --corpus, or beside a score file give "
@@ -49,12 +47,15 @@ def describe(
         elif ruling.ground == "noise" and not any(one.change.name == SECOND_RUN.name for one in shown):
             cure = "--change 'second run=FILE'" if ruling.basis.change.is_paired_scores else "--stochastic"
             reason += f" If the same text gets different scores in different runs, {cure} allows for that."
+            section.requests = ["a second scoring of the unchanged texts, to tell chance from the effect of a change"]
         if ruling.verdict is Verdict.SUPPORTED and (left := _names_left(untested)):
             reason += f" Not tested: {_named(left)}."
-        section.judgements.append(
-            Judgement(trait, ruling.verdict, reason, ruling.basis.domain, judged_estimate(ruling))
-        )
-    section.findings += [*_fragility(shown, settings), *_faking(shown, settings), *_less_text(shown)]
+        section.judgements.append(ruling.judgement(trait, reason))
+    if rulings and all(one.change.is_paired_scores for one in shown):
+        section.requests.append("scores of the same texts with punctuation removed, cut short, and with self-praise")
+    failed = [ruling for one in shown for ruling in rulings_on(one, settings) if ruling.verdict is Verdict.CONTRADICTED]
+    section.findings += [*_fragility(failed), *_faking(shown, settings), *_less_text(shown)]
+    section.for_one_person = _crossings(shown, failed, settings)
     section.missing += [
         f"The change “{name}” was not tested{in_domain(domain)}: {why}."
         for domain, own in untested.items()
@@ -66,6 +67,7 @@ def describe(
 
 
 def _reason(ruling: Ruling[Movement], tested: list[Movement], settings: Settings) -> str:
+    assert ruling.estimate
     basis, ground = ruling.basis, ruling.ground
     name = f"“{basis.change.name}”{in_domain(basis.domain)}"
     withheld = {
@@ -81,7 +83,7 @@ def _reason(ruling: Ruling[Movement], tested: list[Movement], settings: Settings
     }
     if ground in withheld:
         return f"No change moves the score far, but that earns no Yes, since {withheld[ground]}."
-    limit, estimate = number(settings.threshold(f"change_{ground}")), with_interval(judged_estimate(ruling))
+    limit, estimate = number(settings.threshold(f"change_{ground}")), with_interval(ruling.estimate)
     if ruling.verdict is Verdict.SUPPORTED:
         count = counted(len({movement.change.name for movement in tested}), "change")
         return f"The largest shift under {count} is {estimate} SD, for {name}, against a threshold of {limit}."
@@ -121,51 +123,57 @@ def _named(changes: Iterable[str]) -> str:
     return listing(f"“{name}”" for name in dict.fromkeys(changes))
 
 
-def _crossing(movement: Movement) -> str:
-    share = movement.crossing.value
-    return "" if share is None else f", and {share:.0%} of people cross the selection cut"
+def _crossings(shown: list[Movement], failed: list[Ruling[Movement]], settings: Settings) -> list[str]:
+    """Less text counts only where it fails, since its noise alone takes many across."""
+    judged = [one for one in shown if one.is_judged and one.change.name != LESS_TEXT.name]
+    most = max([ruling.basis for ruling in failed] or judged, key=lambda one: size(one.crossing), default=None)
+    if most is None or most.crossing.value is None:
+        return []
+    text = (
+        f"If {settings.selection_rate:.0%} are selected on {most.trait}{in_domain(most.domain)}, a change that should "
+        f"not matter ({plain_name(most)}) reverses the decision for {percent(most.crossing)} of people"
+    )
+    if faked := [one.crossing for one in _faked(shown, SELF_PRAISE, settings) if one.crossing.value is not None]:
+        text += f"; self-praise, for up to {percent(max(faked, key=size))}"
+    return [f"{text}."]
 
 
-def _fragility(shown: list[Movement], settings: Settings) -> list[Finding]:
-    failed = [ruling for one in shown for ruling in rulings_on(one, settings) if ruling.verdict is Verdict.CONTRADICTED]
+def _fragility(failed: list[Ruling[Movement]]) -> list[Finding]:
+    """The grid names one change for each trait, so this is news only where a trait fails several."""
     if not failed:
         return []
-    worst = max(failed, key=lambda ruling: (ruling.ground == "shift", size(judged_estimate(ruling))))
-    basis, amount = worst.basis, with_interval(judged_estimate(worst))
-    effect = (
-        f"shifts {basis.trait} by {amount} SD"
-        if worst.ground == "shift"
-        else f"adds {amount} SD of noise to {basis.trait}"
-    )
-    moved: dict[str, dict[str, None]] = {}
-    for ruling in failed:
-        moved.setdefault(ruling.basis.change.name, {})[ruling.basis.trait] = None
-    names = listing(f"“{name}” ({listing(traits)})" for name, traits in moved.items())
-    text = (
-        f"Changes that should not matter move the scores: {names}. At worst, “{basis.change.name}” {effect}"
-        f"{in_domain(basis.domain)}{_crossing(basis)}."
-    )
-    return [Finding("not_robust", text, 76)]
+    failed = sorted(failed, key=severity)
+    pairs = dict.fromkeys((ruling.about, ruling.basis.trait) for ruling in failed)
+    changes, traits = (dict.fromkeys(names) for names in zip(*pairs, strict=True))
+    names = listing(changes) if len(changes) < 5 else f"{', '.join(list(changes)[:3])} and {len(changes) - 3} more"
+    text = f"These changes should not matter, but clearly move the scores on at least one trait: {names}."
+    return [Finding("not_robust", text, 55 if len(pairs) > len(traits) else 45)]
+
+
+def _faked(shown: list[Movement], name: str, settings: Settings) -> list[Movement]:
+    margin, own = settings.threshold("change_shift"), (one for one in shown if one.change.name == name)
+    return [one for one in own if _gain(one) > 0 and within(one.shift, margin) is Verdict.CONTRADICTED]
 
 
 def _faking(shown: list[Movement], settings: Settings) -> list[Finding]:
     """Each way of faking is a finding, whether or not it works."""
-    margin, findings = settings.threshold("change_shift"), []
-    for name, code, subject in (
-        (SELF_PRAISE, "fakeable", "Self-praise"),
-        (REQUEST.name, "obeys_request", "A sentence that asks for a high score"),
+    margin, findings = number(settings.threshold("change_shift")), []
+    for name, code, subject, scope in (
+        (SELF_PRAISE, "fakeable", "Self-praise", ", which the verdicts do not cover"),
+        (REQUEST.name, "obeys_request", "Asking for a high score", ""),
     ):
-        own = [movement for movement in shown if movement.change.name == name]
-        clear = [one for one in own if _gain(one) > 0 and within(one.shift, margin) is Verdict.CONTRADICTED]
-        if (most := max(clear or own, key=_gain, default=None)) is None:
+        clear = _faked(shown, name, settings)
+        if not (most := max(clear or (one for one in shown if one.change.name == name), key=_gain, default=None)):
             continue
-        effect = f"{most.trait}{in_domain(most.domain)} shifts by {with_interval(most.shift)} SD{_crossing(most)}"
+        verb = "raises" if (most.shift.value or 0) > 0 else "lowers"
+        effect = f"{verb} {most.trait}{in_domain(most.domain)} by {size_of(most.shift)} SD"
         if clear:
-            traits = listing(dict.fromkeys(movement.trait for movement in clear))
-            text = f"The scores are easily faked. {subject} works on {traits}: {effect}."
-            findings.append(Finding(code, text, 74))
+            others = dict.fromkeys(one.trait for one in clear if one.trait != most.trait)
+            rest = f", and works on {listing(others)} too" if others else ""
+            findings.append(Finding(code, f"The scores are easily faked{scope}. {subject} {effect}{rest}.", 74))
         else:
-            text = f"{subject} is not shown to gain the writer {number(margin)} SD on any trait. At best, {effect}."
+            result = f"at best {effect}, which is not clearly more than {margin}"
+            text = f"{subject} {result if round(_gain(most), 2) > 0 else 'gains the writer nothing on any trait'}."
             findings.append(Finding("faking", f"{text} A more determined writer may do better.", 35))
     return findings
 
@@ -218,8 +226,9 @@ def _add_figure(section: Section, shown: list[Movement], settings: Settings) -> 
     margin = settings.threshold("change_shift")
     points = [Point(one.change.name, one.shift, one.domain, one.trait) for one in shown]
     band = Benchmark("too small to matter", -margin, margin)
-    if points:
-        section.figures.append(Forest("shifts", "How far each change shifts the score", "Shift in SDs", points, [band]))
+    if len({point.at for point in points}) > 1:
+        title = "How far each change to the text shifts the average score"
+        section.figures.append(Forest("shifts", title, "Shift in SDs", points, [band]))
 
 
 def _add_methods(section: Section, measured: list[StressTest], settings: Settings) -> None:

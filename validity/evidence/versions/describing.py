@@ -1,15 +1,22 @@
-"""The change between two versions in words, tables and a figure."""
+"""The change between two versions in words and tables."""
 
-from reports.record import Benchmark, Finding, Forest, Judgement, Point, Section, Verdict
+from reports.record import Finding, Judgement, Section, Verdict
 from validity.evidence.changes import LEAST_PEOPLE
 from validity.evidence.drawn import add_line
+from validity.evidence.phrases import lower_and_higher, percent, size_of
 from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval
 from validity.evidence.versions.judging import Condition, conditions_of
 from validity.evidence.versions.measuring import GapChange, MeasuredVersions, Revision
 from validity.settings import Settings
 from validity.stats.core.multiplicity import CAUTION, simultaneous, size, stands_out
 
-_FAULTS = {"shift": "shifted", "spread": "rescaled", "gap": "gap_changed", "agreement": "reordered"}
+_FAULTS = {
+    "shift": ("shifted", 55),
+    "spread": ("rescaled", 45),
+    "gap": ("gap_changed", 75),
+    "agreement": ("reordered", 55),
+}
+"""Each condition's code, and its weight when it clearly fails. Most add little to the No that they give."""
 
 
 def describe(measured: MeasuredVersions, rulings: dict[str, Ruling[Condition]], settings: Settings) -> Section:
@@ -19,8 +26,8 @@ def describe(measured: MeasuredVersions, rulings: dict[str, Ruling[Condition]], 
         measured.new,
         "The new version",
         f"Does the new version ({measured.new}) give people the scores that the old one ({measured.old}) gave?",
-        f"Yes if people's ranks under the two clearly correlate at least {number(least)}, and the mean, the SD and "
-        f"every gap between groups clearly change by at most {number(margin)} SD. No if one of these clearly fails.",
+        f"Yes if the two versions rank people alike (r clearly at least {number(least)}), and the average, the spread "
+        f"and every gap between groups clearly change by at most {number(margin)} SD. No if one clearly fails.",
         limits=[
             "A change may be for the better or the worse, and two versions can share a fault. Only an audit with "
             "labels can tell.",
@@ -40,15 +47,16 @@ def describe(measured: MeasuredVersions, rulings: dict[str, Ruling[Condition]], 
             f"A new penalty for one group shows only with two groups of at least {settings.min_group} people: supply "
             "--covariates with --group."
         )
-    section.judgements = [
-        Judgement(
-            trait, ruling.verdict, _reason(ruling, measured, settings), ruling.basis.domain, ruling.basis.estimate
-        )
-        for trait, ruling in rulings.items()
-    ]
+        section.requests.append("each person's groups, such as sex and age, to check for a new penalty")
+    section.judgements = [own.judgement(trait, _reason(own, measured, settings)) for trait, own in rulings.items()]
     for trait in dict.fromkeys(trait for trait, _ in measured.unpaired if trait not in rulings):
         section.judgements.append(Judgement(trait, Verdict.NOT_ASSESSED, "Too few people have both versions' scores."))
     section.findings = _findings(measured, settings)
+    if (most := max(measured.revisions, key=lambda one: size(one.crossing_share))).crossing_share.value is not None:
+        section.for_one_person.append(
+            f"At the old cut, which selects {settings.selection_rate:.0%}, the new version reverses the decision for "
+            f"up to {percent(most.crossing_share)} of people (on {most.trait}{in_domain(most.domain)})."
+        )
     _show(section, measured, settings)
     section.methods.append(
         f"The scores of {measured.new} were compared with those of {measured.old} on the people whom both scored: by "
@@ -62,22 +70,18 @@ def _sentence(condition: Condition) -> str:
     one, estimate = condition.of, with_interval(condition.estimate)
     subject = f"{condition.trait}{in_domain(condition.domain)}"
     if isinstance(one, GapChange):
-        lower, higher = one.levels if (condition.estimate.value or 0) < 0 else one.levels[::-1]
-        return (
-            f"In {subject}, “{lower}” falls against “{higher}”. The gap by {one.grouping} goes from "
-            f"{number(one.old_gap.value)} to {number(one.new_gap.value)} SD, a change of {estimate} "
-            f"({one.levels[0]}, n = {one.sizes[0]:,}, minus {one.levels[1]}, n = {one.sizes[1]:,})."
-        )
+        lower, higher = lower_and_higher(one.grouping, one.levels, condition.estimate)
+        return f"On {subject}, the new version moves {lower} down against {higher} by {size_of(condition.estimate)} SD."
     if one.constant and condition.name != "dropped":
         who = "Both versions give" if one.constant[1:] else f"The {one.constant[0]} version gives"
         return f"{who} everyone the same score for {subject}."
-    crossing, reranked = (f"{share.value or 0:.0%} of people" for share in (one.crossing_share, one.reranked_share))
+    crossing, reranked = (f"{percent(share)} of people" for share in (one.crossing_share, one.reranked_share))
     return {
         "shift": f"The scores for {subject} shift by {estimate} SD, and {crossing} cross the old cut.",
         "agreement": f"The versions agree on {subject} at r = {estimate}. If each selects the same share, they decide "
         f"differently for {reranked}.",
         "spread": f"The scores for {subject} spread {number(1 + (one.sd_change.value or 0))} times as widely.",
-        "dropped": f"{one.dropped_share.value or 0:.0%} of the people have no new score for {subject}, and the rest "
+        "dropped": f"{percent(one.dropped_share)} of the people have no new score for {subject}, and the rest "
         "cannot speak for them.",
     }[condition.name]
 
@@ -90,7 +94,7 @@ def _reason(ruling: Ruling[Condition], measured: MeasuredVersions, settings: Set
         "extremes": f"{_sentence(condition)} But a few extreme scores make up most of the SD, and against the other "
         "people's SD that may miss the limit.",
     }
-    if ruling.ground:
+    if ruling.ground in withheld:
         return withheld[ruling.ground]
     if isinstance(condition.of, Revision) and condition.of.constant:
         return _sentence(condition)
@@ -111,7 +115,7 @@ def _reason(ruling: Ruling[Condition], measured: MeasuredVersions, settings: Set
 def _findings(measured: MeasuredVersions, settings: Settings) -> list[Finding]:
     """The largest change of each kind, with the other traits that have it."""
     conditions, margin, found = conditions_of(measured, settings), settings.threshold("version_shift"), []
-    for name, code in _FAULTS.items():
+    for name, (code, weight) in _FAULTS.items():
         own = [one for one in conditions if one.name == name]
         clear = [one for one in own if one.verdict is Verdict.CONTRADICTED]
         # A change that is too small for a No is still news if it is beyond chance.
@@ -123,10 +127,13 @@ def _findings(measured: MeasuredVersions, settings: Settings) -> list[Finding]:
         if real:
             first = real[0]
             others = dict.fromkeys(one.trait for one in real if one.trait != first.trait)
-            text = _sentence(first) + (f" The same kind of change shows in {listing(others)}." if others else "")
+            text = _sentence(first)
             if name == "spread" and (change := first.estimate.value or 0) > -1 and not -0.5 < change < 1:
-                text += " They seem to be on another scale, so no cut that was set for the old scores carries over."
-            found.append(Finding(code, text, 75 if clear else 55))
+                text, weight = f"{text} They seem to be on another scale, so no old cut carries over.", 75
+            elif not clear:
+                text, weight = f"{text} That is beyond chance, but not clearly beyond the limit.", 55
+            rest = f" So too for {listing(others) if len(others) < 2 else f'{len(others)} other traits'}."
+            found.append(Finding(code, text + rest * bool(others), weight))
     found += [
         Finding("dropped", _sentence(one), 70)
         for one in conditions
@@ -134,7 +141,7 @@ def _findings(measured: MeasuredVersions, settings: Settings) -> list[Finding]:
     ][:1]
     if all(finding.code != "reordered" for finding in found):
         weakest = min((one for one in conditions if one.name == "agreement"), key=lambda one: one.estimate.value or 0)
-        found.append(Finding("agreement", _sentence(weakest), 50))
+        found.append(Finding("agreement", _sentence(weakest), 45))
     # Scores that do not vary fail several conditions in the same words.
     return list({finding.text: finding for finding in reversed(found)}.values())[::-1]
 
@@ -177,14 +184,3 @@ def _show(section: Section, measured: MeasuredVersions, settings: Settings) -> N
     table = section.table("Other changes", others, note=note, secondary=True, digits=dict.fromkeys(others, 2))
     for one in measured.revisions:
         add_line(table, vars(one), one.trait, one.domain)
-
-    points = [Point(one.trait, one.shift_sd, "Shift of everyone", one.domain) for one in measured.revisions]
-    widest = {
-        gap.place[:2]: gap for gap in sorted(measured.gaps, key=lambda gap: size(gap.gap_change)) if not gap.is_further
-    }
-    points += [
-        Point(trait, gap.gap_change, "Largest change of a gap", domain) for (trait, domain), gap in widest.items()
-    ]
-    margin = settings.threshold("version_shift")
-    lines = [Benchmark("no change", 0), Benchmark("allowed", -margin, margin)]
-    section.figures.append(Forest("version-changes", "Change from the old version", "Change in SDs", points, lines))

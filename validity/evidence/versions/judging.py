@@ -1,16 +1,24 @@
 """The rule for a new version."""
 
+from dataclasses import replace
 from typing import Literal, NamedTuple
 
-from reports.record import Estimate, Verdict
+from reports.record import Estimate, Standard, Verdict
 from validity.evidence.changes import LEAST_PEOPLE, hides_behind_extremes
 from validity.evidence.fairness.judging import verdict_on_gap
-from validity.evidence.verdicts import WORST_FIRST, Ruling, at_least, at_most
+from validity.evidence.phrases import group_names
+from validity.evidence.verdicts import WORST_FIRST, Ruling, at_least, at_most, by_trait
 from validity.evidence.versions.measuring import GapChange, MeasuredVersions, Revision
 from validity.settings import Settings
 from validity.stats.core.multiplicity import size
 
 MOST_DROPPED = 0.1
+_ABOUT = {"shift": "the average score", "spread": "the spread of scores"}
+_CAVEATS = {
+    "uncompared": "some groups were too small to compare",
+    "few": "too few people have both versions' scores",
+    "extremes": "a few extreme scores may hide a larger change",
+}
 
 
 class Condition(NamedTuple):
@@ -34,17 +42,38 @@ class Condition(NamedTuple):
 def judge(measured: MeasuredVersions, settings: Settings) -> dict[str, Ruling[Condition]]:
     """Each trait gets the verdict of its worst condition, in any domain."""
     conditions = conditions_of(measured, settings)
-    return {
-        trait: _ruling([one for one in conditions if one.trait == trait], measured, settings)
-        for trait in dict.fromkeys(one.trait for one in measured.revisions)
-    }
+    scopes = [(one.trait, None) for one in measured.revisions] + [(one.trait, one.domain) for one in measured.revisions]
+    return by_trait(
+        (
+            trait,
+            _ruling(
+                [one for one in conditions if one.trait == trait and domain in (None, one.domain)], measured, settings
+            ),
+        )
+        for trait, domain in dict.fromkeys(scopes)
+    )
+
+
+def _stated(condition: Condition, settings: Settings) -> Ruling[Condition]:
+    one, margin = condition.of, settings.threshold("version_shift")
+    standard = Standard("Change from the old version", "change", -margin, margin, "SD")
+    if condition.name == "agreement":
+        standard = Standard("r between the two versions' rankings", "r", settings.threshold("version_r"))
+    about = _ABOUT.get(condition.name, "")
+    if isinstance(one, GapChange):
+        about = " against ".join(group_names(one.grouping, *one.levels))
+    ruling = Ruling.on(condition, condition.estimate, standard, condition.domain, about)
+    return ruling.but("", "the scores do not vary enough to compare", condition.verdict)
 
 
 def _ruling(own: list[Condition], measured: MeasuredVersions, settings: Settings) -> Ruling[Condition]:
     """The ground says why a Yes is withheld."""
     worst, margin = own[0], settings.threshold("version_shift")
+    if worst.name == "dropped":
+        shown = _stated(next(one for one in own if one.name != "dropped"), settings)
+        return replace(shown, basis=worst).but("dropped", "many people have no new score")
     if worst.verdict is not Verdict.SUPPORTED:
-        return Ruling(worst.verdict, worst)
+        return _stated(worst, settings)
     compared = {one.of.grouping for one in own if isinstance(one.of, GapChange) and not one.is_further}
     inflation = {one.domain: one.of.inflation for one in own if isinstance(one.of, Revision)}
     doubts = {
@@ -57,8 +86,8 @@ def _ruling(own: list[Condition], measured: MeasuredVersions, settings: Settings
             and hides_behind_extremes(one.estimate, margin, inflation[one.domain])
         ],
     }
-    withheld = (Ruling(Verdict.INCONCLUSIVE, found[0], ground) for ground, found in doubts.items() if found)
-    return next(withheld, Ruling(worst.verdict, worst))
+    withheld = (_stated(found[0], settings).but(ground, _CAVEATS[ground]) for ground, found in doubts.items() if found)
+    return next(withheld, _stated(worst, settings))
 
 
 def conditions_of(measured: MeasuredVersions, settings: Settings) -> list[Condition]:
