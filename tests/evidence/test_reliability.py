@@ -156,10 +156,10 @@ def test_a_shift_is_given_in_pooled_sds_and_allows_no_yes_however_high_r_is():
 def test_drift_does_not_deny_a_yes_and_only_types_are_called_types():
     rng = np.random.default_rng(9)
     stable = rng.standard_normal((2000, 4))
-    early, late = repeats(stable, 0.3, "12", rng).values()
+    views = {"occasion": repeats(stable, 0.5, "12", rng), "interleaved": repeats(stable, 0.2, "ab", rng)}
     for traits in (BIG_FIVE[:4], MBTI):
-        first, second = (table.set_axis(traits, axis=1) for table in (early, late + 0.3))
-        section = assess(first, views={"occasion": {"1": first, "2": second}}, cutoffs=dict.fromkeys(traits, 0.0))
+        named = {kind: {key: frame(one, traits) for key, one in own.items()} for kind, own in views.items()}
+        section = assess(frame(stable, traits), views=named, cutoffs=dict.fromkeys(traits, 0.0))
         assert set(verdicts(section).values()) == {Verdict.SUPPORTED}
         (fault,) = (finding.text for finding in section.findings if finding.weight >= 70)
         assert fault.startswith("Reliable or not")

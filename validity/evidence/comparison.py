@@ -132,7 +132,7 @@ def _findings(races: list[Race], domain: str, settings: Settings) -> list[Findin
     }
     for race in (race for race in races if race.order[1:]):
         best, *rest = race.order
-        subject = ("On average" if race.trait == MEAN else f"On {race.trait}") + in_domain(domain)
+        subject = ("Across traits" if race.trait == MEAN else f"On {race.trait}") + in_domain(domain)
         own, is_main = beaten[race.trait, best], race is races[0]
         text = f"{subject}, {best} ranks first with r = {with_interval(race.estimates[best])}."
         if own:
@@ -142,7 +142,7 @@ def _findings(races: list[Race], domain: str, settings: Settings) -> list[Findin
         else:
             text += f" It is not clearly ahead of {'any other' if rest[1:] else rest[0]}."
         if is_main and (others := sum(map(len, beaten.values())) - len(own)):
-            text += f" Other pairs or traits show {counted(others, 'clear lead')}."
+            text += f" Other pairings show {counted(others, 'clear lead')}."
         found.append(Finding("ranking", text, 65 if is_main else 50 if own else 30))
         for leader in rest:
             if own := beaten[race.trait, leader]:

@@ -84,7 +84,7 @@ def _findings(impacts: list[Impact], settings: Settings) -> list[Finding]:
     text += f": an impact ratio of {with_interval(ratio, 3 if number(nearest) == number(least) else 2)}"
     if clear:
         scope = (
-            "The scores need not be the cause" if one.selection.kind == "decision" else "That can happen without bias"
+            "The scores may not be the cause" if one.selection.kind == "decision" else "That can happen without bias"
         )
         found = [
             Finding("adverse_impact", f"{text}, clearly below {number(least)}. {scope}.", 70 if is_supposed else 80)

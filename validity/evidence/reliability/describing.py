@@ -25,9 +25,13 @@ def describe(
     threshold = settings.threshold("reliability")
     section.rule = (
         f"Yes if people's scores on two occasions clearly agree at {number(threshold)} or more, in order and in level. "
-        "No if they clearly agree less. Without a second occasion, parts of the same text are compared, which is an "
-        "easier test."
+        "No if they clearly agree less. Without a second occasion, parts of one text are compared, an easier test."
     )
+    if rulings and not any(found.retests for found in measured):
+        section.rule = (
+            "There was no second occasion, so scores from the same text are compared, which is an easier test. "
+            f"Yes if its parts give a reliability clearly at least {number(threshold)}. No if it is clearly less."
+        )
     section.limits = [
         "Consistency is not validity: writing style is stable, so even random weights give consistent scores.",
         "Split-half and alpha are not a retest. They cannot show drift over time.",

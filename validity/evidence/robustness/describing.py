@@ -157,7 +157,7 @@ def _faked(shown: list[Movement], name: str, settings: Settings) -> list[Movemen
 
 def _faking(shown: list[Movement], settings: Settings) -> list[Finding]:
     """Each way of faking is a finding, whether or not it works."""
-    margin, findings = number(settings.threshold("change_shift")), []
+    margin, findings = settings.threshold("change_shift"), []
     for name, code, subject, scope in (
         (SELF_PRAISE, "fakeable", "Self-praise", ", which the verdicts do not cover"),
         (REQUEST.name, "obeys_request", "Asking for a high score", ""),
@@ -172,9 +172,10 @@ def _faking(shown: list[Movement], settings: Settings) -> list[Finding]:
             rest = f", and works on {listing(others)} too" if others else ""
             findings.append(Finding(code, f"The scores are easily faked{scope}. {subject} {effect}{rest}.", 74))
         else:
-            result = f"at best {effect}, which is not clearly more than {margin}"
+            result = f"at best {effect}, which is not clearly more than {number(margin)}"
             text = f"{subject} {result if round(_gain(most), 2) > 0 else 'gains the writer nothing on any trait'}."
-            findings.append(Finding("faking", f"{text} A more determined writer may do better.", 35))
+            weight = 50 if _gain(most) > margin else 35
+            findings.append(Finding("faking", f"{text} A more determined writer may do better.", weight))
     return findings
 
 
