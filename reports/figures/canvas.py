@@ -83,6 +83,8 @@ class Canvas:
         self.width = width
         self.height = 0.0
         self.words: list[Lettering] = []
+        self.breaks: dict[float, bool] = {}
+        """Heights at which a page may end, and whether a panel ends there."""
         # One path for each pen keeps the SVG small. Layers are painted in order, the lowest first.
         self._shapes: dict[tuple[int, Pen], list[Sequence[XY]]] = {}
 
@@ -111,6 +113,26 @@ class Canvas:
 
     def upright_text(self, x: float, y: float, text: str, font: Font = BODY, align: Align = "left") -> None:
         self.words.append(Lettering(x + 0.35 * font.size, y, text, font, align, True))
+
+    def pieces(self, tallest: float) -> list["Canvas"]:
+        """The canvas cut across, between panels if possible, so that it can go on over pages without shrinking."""
+        pieces, top = [], 0.0
+        while self.height - top > tallest:
+            within = [y for y in self.breaks if top + tallest / 3 < y <= top + tallest]
+            bottom = max(within, key=lambda y: (self.breaks[y], y), default=top + tallest)
+            pieces.append(self._between(top, bottom))
+            top = bottom
+        return [*pieces, self._between(top, self.height)] if pieces else [self]
+
+    def _between(self, top: float, bottom: float) -> "Canvas":
+        piece = Canvas(self.width)
+        piece.height = bottom - top
+        piece.words = [one._replace(baseline=one.baseline - top) for one in self.words if top < one.baseline <= bottom]
+        for (layer, pen), shapes in self._shapes.items():
+            for shape in shapes:
+                if min(y for _, y in shape) <= bottom and max(y for _, y in shape) >= top:
+                    piece.line([(x, y - top) for x, y in shape], pen, layer)
+        return piece
 
     def paint(self, renderer: RendererBase, scale: float = 1.0, margin: float = 0.0) -> None:
         """`scale` is the number of points in a unit, and `margin` the units left free on each side."""

@@ -3,8 +3,9 @@
 import math
 from collections.abc import Sequence
 
+from reports.escaping import one_line
 from reports.figures.canvas import BODY, FAINT, LEADING, RULE, SMALL, STRONG, Canvas, Pen, widest
-from reports.figures.parts import Key, Scale, caption_below, draw_benchmark, value_scale
+from reports.figures.parts import Key, Scale, caption_below, draw_benchmark, spaced, value_scale
 from reports.schema import Curves, Point
 
 _MOST_WITH_INTERVALS = 8
@@ -40,7 +41,7 @@ class _Curves:
         if len(numbers) < len(positions) or len(numbers) < 2:
             self.shares = {at: (place + 0.5) / len(positions) for place, at in enumerate(positions)}
             self.ticks = [(share, at if isinstance(at, str) else f"{at:g}") for at, share in self.shares.items()]
-            self.tick_room = self.plot_width / max(len(positions), 1) - 4
+            self.tick_room: float | None = self.plot_width / max(len(positions), 1) - 4
             return
         stretch = math.log if self.figure.log_x and numbers[0] > 0 else float
         low, high = stretch(numbers[0]), stretch(numbers[-1])
@@ -49,7 +50,7 @@ class _Curves:
             return 0.07 + 0.86 * (stretch(at) - low) / (high - low)
 
         self.shares = {at: share(at) for at in numbers}
-        self.tick_room = math.inf
+        self.tick_room = None
         if stretch is math.log or all(at == round(at) for at in numbers):
             self.ticks = [(share(at), f"{at:,.0f}" if at >= 1 else f"{at:.2g}") for at in numbers]
         else:
@@ -59,10 +60,9 @@ class _Curves:
 
     def _draw(self) -> None:
         canvas, names = self.canvas, list(self.panels)
-        lines = BODY.wrap(self.figure.y_axis, canvas.width)
-        canvas.text(0, 1 + LEADING * len(lines) / 2, lines)
-        canvas.height = LEADING * len(lines) + 12
+        canvas.height = canvas.write(0, 0, BODY.wrap(self.figure.y_axis, canvas.width)) + 10
         for start in range(0, len(names), self.abreast):
+            canvas.breaks[canvas.height - 6] = True
             tier = names[start : start + self.abreast]
             titles = [STRONG.wrap(name, self.plot_width) for name in tier]
             top = canvas.height + (LEADING * max(map(len, titles)) + 4 if any(tier) else 0)
@@ -87,16 +87,25 @@ class _Curves:
 
         for mark, pen in self.key.benchmarks_in(panel):
             draw_benchmark(canvas, mark, pen, self.scale, across)
-        free_from = -math.inf
-        for share, label in self.ticks:
-            x, lines = left + share * self.plot_width, SMALL.wrap(label, max(self.tick_room, 30))
-            half = widest(lines, SMALL) / 2
-            if x - half >= free_from:  # Crowded ticks are thinned.
-                canvas.line([(x, bottom), (x, bottom + 4)], Pen(RULE))
-                canvas.text(x, bottom + 5 + LEADING * len(lines) / 2, lines, SMALL, "center")
-                canvas.height = max(canvas.height, bottom + 10 + LEADING * len(lines))
-                free_from = x + half + 3
-        canvas.height = max(canvas.height, bottom + 10)
+        canvas.height = max(canvas.height, self._ticks(left, bottom) + 8)
+
+    def _ticks(self, left: float, y: float) -> float:
+        """Returns where their labels end. Numbers are thinned if crowded, and categories wrap or stand upright."""
+        canvas, bottom = self.canvas, y + 5
+        ticks = [(left + share * self.plot_width, label) for share, label in self.ticks]
+        if self.tick_room is None:
+            middle, reach = left + self.plot_width / 2, self.plot_width / 2 + 4
+            ticks = spaced((x, label) for x, label in ticks if abs(x - middle) + SMALL.width(label) / 2 <= reach)
+        room = self.tick_room or self.plot_width
+        level = widest((word for _, label in ticks for word in label.split()), SMALL) <= room
+        for x, label in ticks if level else ticks[:: math.ceil(LEADING * len(ticks) / self.plot_width)]:
+            canvas.line([(x, y), (x, y + 4)], Pen(RULE))
+            if level:
+                bottom = max(bottom, canvas.write(x, y + 5, SMALL.wrap(label, room), SMALL, "center"))
+            else:
+                canvas.upright_text(x, y + 7, one_line(label), SMALL, "right")
+                bottom = max(bottom, y + 7 + SMALL.width(one_line(label)))
+        return bottom
 
     def _panel(self, lines: dict[str, list[Point]], left: float, top: float) -> None:
         sparse = len(lines) <= _MOST_WITH_INTERVALS

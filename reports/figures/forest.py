@@ -1,5 +1,6 @@
 """Estimates with their intervals on labelled lines."""
 
+import math
 from collections.abc import Sequence
 from itertools import zip_longest
 
@@ -44,7 +45,7 @@ class _Forest:
         roomy = width > 500
         self.abreast = self._panels_abreast() if roomy and figure.axis and not self.labelled else 1
         self.numbered = self.labelled or (roomy and self.abreast == 1)
-        self._choose_scales(8 if self.numbered and not self.labelled else 4)
+        self._choose_scales(8 if roomy and self.abreast == 1 else 6)
         self._place_columns(roomy)
         names = list(self.panels)
         for start in range(0, len(names), self.abreast):
@@ -79,7 +80,9 @@ class _Forest:
         wanted, most = [widest(column, VALUE) for column in cells], (0.4 if roomy else 0.62) * width
         self.cell_widths = [min(own, max(most - sum(wanted) + own, most / len(wanted))) for own in wanted]
         right = max(overhang, sum(self.cell_widths) + _GUTTER * len(self.cell_widths) + 4)
-        self.headed = not roomy and (self.labelled or any(details) or widest(self.names) > 0.4 * width)
+        words = widest(word for name in self.names for word in name.split())
+        long = words > 0.4 * width or widest(self.names) > 0.8 * width
+        self.headed = not roomy and (self.labelled or any(details) or long)
         """Names stand above their lines, where a column of them would leave the plot no room."""
         names = [widest(self.names), widest(details, SMALL)]
         room = min(width - right - 0.3 * width, (0.42 if any(details) or not roomy else 0.3) * width)
@@ -97,14 +100,20 @@ class _Forest:
         top = canvas.height
         own = dict.fromkeys(name for panel in panels for name in self.panels[panel])
         for name in own if self.abreast == 1 else sorted(own, key=self.names.index):
+            if canvas.height > top:
+                canvas.breaks[canvas.height] = False
             canvas.line([(0, canvas.height), (canvas.width, canvas.height)], Pen(FAINT, 0.6))
             self._lines(name, lefts)
+        if not self.headed:
+            self._frames(lefts, top)
         ticked = last or not self.figure.axis or canvas.height - top > _SHORT_PANEL
         for panel, left in lefts.items():
             canvas.line([(left, canvas.height), (left + self.plot_width, canvas.height)], Pen(RULE), layer=2)
             if ticked:
                 self._ticks(self.scales[panel], left)
-        canvas.height += 22 if ticked else 4
+        canvas.height += (20 if ticked else 0) + (0 if last else 6)
+        if not last:
+            canvas.breaks[canvas.height] = ticked
 
     def _titles(self, lefts: dict[str, float]) -> None:
         """The panels' titles, and each threshold's label over its line: beside the title if there is room."""
@@ -141,16 +150,18 @@ class _Forest:
                 canvas.height, free_from = canvas.height + 2, canvas.width
                 self._frames(lefts, start)
             return
-        canvas.height += 2
+        canvas.height, starts = top + 2, []
         for detail, points in rows.items():
             start, words = canvas.height, SMALL.wrap(detail, self.detail_width)
             if start > top + 2:
+                starts.append(start)
                 canvas.line([(self.name_width + _GUTTER, start), (canvas.width, start)], Pen(FAINT, 0.6))
             self._row(points, lefts, LEADING * max(len(words), len(lines) / len(rows)))
             canvas.text(self.name_width + _GUTTER, (start + canvas.height) / 2, words, SMALL)
         canvas.height += 2
         canvas.text(0, (top + canvas.height) / 2, lines)
-        self._frames(lefts, top)
+        first = (top + canvas.height - LEADING * len(lines)) / 2
+        canvas.breaks.update((y, False) for y in starts if not first < y < first + LEADING * len(lines))
 
     def _row(self, points_in: dict[str, list[Point]], lefts: dict[str, float], least: float) -> None:
         """Append one line's estimates, each under the last."""
@@ -204,8 +215,9 @@ class _Forest:
         places = [left + self.plot_width * scale.share(tick) for tick in scale.ticks]
         for x in places:
             self.canvas.line([(x, y), (x, y + 4)], Pen(RULE), layer=2)
-        wanted = [*(place for place, label in enumerate(labels) if label == "0"), 0, len(labels) - 1]
-        wanted += [] if self.labelled else range(len(labels))
+        zero = scale.ticks.index(min(scale.ticks, key=abs))
+        stride = math.ceil((widest(labels, SMALL) + 10) / (places[1] - places[0]))
+        wanted = [zero, 0, len(labels) - 1] if self.labelled else range(zero % stride, len(labels), stride)
         for x, label in spaced([(places[place], labels[place]) for place in wanted]):
             self.canvas.text(x, y + 11, [label], SMALL, "center")
 

@@ -45,6 +45,7 @@ class _HeatMap:
     def _block(self, columns: range) -> None:
         canvas, figure = self.canvas, self.figure
         top = canvas.height + (12 if columns.start else 0)
+        canvas.breaks[canvas.height] = True
         canvas.height = canvas.write(self.left, top, STRONG.wrap(figure.column_axis, canvas.width - self.left), STRONG)
         corner = STRONG.wrap(figure.row_axis, self.left - 8)
         self._column_labels([figure.columns[column] for column in columns], top + LEADING * len(corner))
@@ -53,6 +54,8 @@ class _HeatMap:
         outlined = set(figure.outlined)
         for row, (lines, values) in enumerate(zip(self.row_labels, figure.values, strict=True)):
             top = canvas.height
+            if row:
+                canvas.breaks[top] = False
             tall = max(min(self.cell, 28 if len(figure.rows) <= 12 else 18), LEADING * len(lines))
             canvas.text(self.left - 8, top + tall / 2, lines, self.font, "right")
             for place, column in enumerate(columns):

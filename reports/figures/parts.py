@@ -13,7 +13,7 @@ from reports.wording import number
 
 # Okabe and Ito's colours without the yellow. Series also differ in shape, so print in grey loses nothing.
 _COLOURS = ["#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9"]
-_OTHER_COLOURS = ["#222222", "#882255", "#7f7f19", "#332288", "#8c510a", "#808080", "#aa4499"]
+_OTHER_COLOURS = ["#222222", "#8a3ffc", "#8f8f1f", "#9f1853", "#8b8b8b", "#7a4a0c", "#332288"]
 """For series that are not corpora, whose marks are also hollow."""
 _YES_FILL = "#e0eee3"
 _BAND_FILLS = ["#fbeccb", "#dcebf5", "#e6e6e6", "#dff0e8"]

@@ -12,7 +12,7 @@ from conversions.benchmarks import CEILING
 from conversions.ranges import allowed_range
 from reports.figures import FILE_WIDTH
 from reports.figures.canvas import BODY, FAINT, INK, LEADING, MUTED, PAPER, RULE, SMALL, STRONG, Canvas, Pen, widest
-from reports.figures.parts import Key, Scale, Series, benchmark_pens, caption_below
+from reports.figures.parts import Key, Scale, Series, benchmark_pens, caption_below, spaced
 from reports.schema import Benchmark
 from reports.wording import counted, number
 from validity.errors import InputError
@@ -168,8 +168,13 @@ def funnel_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
     width, height = FILE_WIDTH / abreast, 300 if abreast == 1 else 190
     critical = ndtri((1 + studies.confidence_level) / 2)
     for place, (pool, r) in enumerate(shown):
-        start, top = place % abreast * width, place // abreast * (height + 112) + 24
-        left, right, bottom = start + 58, start + width - 20, top + height
+        start = place % abreast * width
+        left, right = start + 58, start + width - 20
+        if not start:
+            titles = [STRONG.wrap(each.trait, right - left) for each, _ in shown[place : place + abreast]]
+            top = canvas.height + LEADING * max(map(len, titles)) + 10
+        title, bottom = titles[place % abreast], top + height
+        canvas.write(left, top - 7 - LEADING * len(title), title, STRONG)
         samples, centre = behind_r(pool.effects).by_sample(), math.atanh(r)
         errors = Scale.around([0, 1.05 * samples.design_error.max()], 4)
         reach = critical * errors.ticks[-1]
@@ -177,7 +182,6 @@ def funnel_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
         low, middle, high, *xs = (
             left + scale.share(z) * (right - left) for z in (centre - reach, centre, centre + reach, *samples.z)
         )
-        canvas.text(left, top - 14, STRONG.wrap(pool.trait, right - left), STRONG)
         canvas.box(left, top, right, bottom, Pen(fill=FAINT))
         canvas.line([(low, bottom), (middle, top), (high, bottom), (low, bottom)], Pen(fill=PAPER))
         canvas.line([(middle, top), (middle, bottom)], Pen(MUTED, 0.8, dashes=(4, 3)), 2)
@@ -188,8 +192,8 @@ def funnel_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
         canvas.upright_text(start + 6, top + height / 2, "Standard error", BODY, "center")
         _axis(canvas, scale, left, right, bottom)
         canvas.text((left + right) / 2, bottom + 32, ["Fisher's z"], BODY, "center")
-        canvas.text(left, bottom + 60, egger_sentences(pool), SMALL)
-        canvas.height = bottom + 82
+        egger = [line for sentence in egger_sentences(pool) for line in SMALL.wrap(sentence, width - 62)]
+        canvas.height = max(canvas.height, canvas.write(left, bottom + 46, egger, SMALL) + 8)
     level = f"{100 * studies.confidence_level:g}%"
     _footnote(canvas, f"The dashed line is the pool. Without heterogeneity, the funnel would hold {level} of samples.")
     _count_traits(canvas, len(shown), len(pools))
@@ -198,8 +202,8 @@ def funnel_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
 
 def _axis(canvas: Canvas, scale: Scale, left: float, right: float, y: float) -> None:
     canvas.line([(left, y), (right, y)], Pen(INK, 0.8), 2)
-    for tick, label in zip(scale.ticks, scale.labels, strict=True):
-        x = left + scale.share(tick) * (right - left)
+    places = [left + scale.share(tick) * (right - left) for tick in scale.ticks]
+    for x, label in spaced(zip(places, scale.labels, strict=True)):
         canvas.line([(x, y), (x, y + 4)], Pen(INK, 0.8), 2)
         canvas.text(x, y + 13, [label], SMALL, "center")
 
@@ -210,5 +214,4 @@ def _count_traits(canvas: Canvas, shown: int, traits: int) -> None:
 
 
 def _footnote(canvas: Canvas, text: str) -> None:
-    canvas.text(0, canvas.height + 12, [text], SMALL)
-    canvas.height += 22
+    canvas.height = canvas.write(0, canvas.height + 4, SMALL.wrap(text, canvas.width), SMALL) + 2
