@@ -215,8 +215,8 @@ def test_scores_that_are_one_get_no_yes_even_where_that_is_optimal(rng):
     general = rng.standard_normal((5000, 1))
     scores = noisy(noisy(general, 0.5, rng).repeat(5, axis=1), 0.95, rng)
     section = assess(make_sample(scores, noisy(general.repeat(5, axis=1), 0.7, rng)))
-    assert all(judgement.estimate.high < 0.1 for judgement in section.judgements)
-    assert set(verdicts(section).values()) == {Verdict.INCONCLUSIVE}
+    assert all(estimate(section, "excess_intercorrelation", trait).high < 0.1 for trait in verdicts(section))
+    assert {(one.verdict, one.standard.most) for one in section.judgements} == {(Verdict.INCONCLUSIVE, 0.85)}
 
 
 @pytest.mark.parametrize(("likeness", "verdict"), [(0.8, Verdict.SUPPORTED), (0.845, Verdict.INCONCLUSIVE)])
@@ -224,7 +224,7 @@ def test_a_yes_needs_scores_that_are_clearly_not_one(likeness, verdict):
     general, error, *own = uncorrelated(2000, 8)
     scores = mixed(mixed(general, 0.5, error), likeness**0.5, np.array(own[:3]))
     section = assess(make_sample(scores.T, mixed(general, 0.7, np.array(own[3:])).T))
-    assert all(judgement.estimate.high < 0.1 for judgement in section.judgements)
+    assert all(estimate(section, "excess_intercorrelation", trait).high < 0.1 for trait in verdicts(section))
     assert set(verdicts(section).values()) == {verdict}
 
 
@@ -260,7 +260,7 @@ def test_a_shifted_item_breaks_only_scalar_invariance(rng):
 
     section = two_domains(rng, shift)
     (finding,) = (finding for finding in section.findings if finding.code == "not_invariant")
-    assert "scalar invariance fails" in finding.text
+    assert "gaps in mean scores may not be gaps in the traits" in finding.text
     assert set(verdicts(section).values()) == {Verdict.SUPPORTED}
 
 
@@ -269,7 +269,7 @@ def test_a_factor_that_differs_across_domains_is_named(rng):
         values["openness 0"] *= -1
 
     findings = {finding.code: finding.text for finding in two_domains(rng, reverse).findings}
-    assert "openness in away" in findings["incongruent"] and "metric invariance fails" in findings["not_invariant"]
+    assert "patterns for openness." in findings["incongruent"] and "does not mean the same" in findings["not_invariant"]
 
 
 def test_the_questionnaire_is_analysed_but_not_held_against_the_predictor(rng):

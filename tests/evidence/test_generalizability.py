@@ -66,7 +66,7 @@ def test_the_matrix_holds_every_predictor_and_outlines_its_home():
     rng = np.random.default_rng(9)
     rivals = [Sample("rival", s.domain, noisy(s.domain.labels, r, rng)) for s, r in ((forum, 0.6), (blog, 0.1))]
     section = assess(forum, blog, *rivals, homes={"model": "blog"})
-    matrix = section.figures[1]
+    matrix = section.figures[0]
     assert (matrix.rows, matrix.columns) == (["model (blog)", "rival (forum)"], ["forum", "blog"])
     assert np.array(matrix.values) == pytest.approx(np.array([[0.3, 0.7], [0.6, 0.1]]), abs=0.06)
     assert matrix.outlined == [(0, 1), (1, 0)]

@@ -104,7 +104,7 @@ def test_without_labels_the_gain_is_over_text_covariates():
     }
     section = assess(noisy(trait, 0.7, rng), None, covariates, controls=["job"])
     assert verdicts(section) == {"openness": Verdict.SUPPORTED}
-    assert "Over the set of covariates" in section.judgements[0].reason
+    assert "Over the controls" in section.judgements[0].reason
     assert "--truth or --control" in assess(trait, None, covariates).missing[0]
 
 

@@ -78,7 +78,7 @@ def test_every_section_stands(case, binary):
         assert len(set(keys)) == len(keys)
         assert not [row for row in section.rows if row.estimate.value is None and not row.estimate.note]
         assert all(row.statistic in table.columns for table in section.tables for row in table.rows)
-        assert section.missing or (section.figures and section.methods)
+        assert section.missing or (section.rows and section.methods)
         assert len({judgement.trait for judgement in section.judgements}) == len(section.judgements)
         if case in ("five people", "one person", "constant scores"):
             assert {item.verdict for item in section.judgements} <= {Verdict.INCONCLUSIVE}

@@ -34,7 +34,8 @@ def test_each_section_lists_the_works_that_it_cites_and_no_others(sections):
 
 def test_a_relation_with_a_two_valued_outcome_says_which_value_is_high(sections):
     criterion = sections["criterion"]
-    assert "with status (left = 1)" in criterion.findings[0].text
+    assert "with status (left = 1)" in criterion.judgements[0].reason
+    assert criterion.judgements[0].about == "status, left = 1"
     assert criterion.figures[0].points[0].panel == "status (left = 1)"
 
 

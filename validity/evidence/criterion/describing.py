@@ -1,8 +1,10 @@
 """Criterion evidence in words, tables and figures."""
 
-from reports.record import Benchmark, Finding, Forest, Judgement, Point, Section, Verdict
-from reports.wording import counted
-from validity.evidence.criterion.judging import bound, is_expected, is_explained, verdict_on_claim, verdict_on_relation
+from collections.abc import Callable
+
+from reports.record import Benchmark, Estimate, Finding, Forest, Point, Section, Verdict
+from reports.wording import capitalised, counted
+from validity.evidence.criterion.judging import bound, is_expected, ruling_on_claim, ruling_on_relation
 from validity.evidence.criterion.measuring import Claim, MeasuredCriterion, Relation
 from validity.evidence.drawn import add_line
 from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval
@@ -16,9 +18,9 @@ def describe(
     section: Section, measured: MeasuredCriterion, rulings: dict[str, Ruling[Relation | Claim]], settings: Settings
 ) -> None:
     section.rule = (
-        "Yes if every declared hypothesis clearly holds, and No if one clearly fails. Without hypotheses, Yes if the "
-        f"scores show at least half of the relations that {settings.yardstick} clearly has, and No if one is opposite "
-        f"or over {number(settings.threshold('criterion_gap'))} short of what their validity implies."
+        "Yes if every declared expectation clearly holds; No if one clearly fails. Otherwise, Yes if the scores show "
+        f"at least half of {settings.yardstick}'s clear relations; No if one is opposite, or over "
+        f"{number(settings.threshold('criterion_gap'))} weaker than expected at their accuracy."
     )
     section.limits += [
         "An outcome that shows in the text itself can be predicted without measuring any trait.",
@@ -42,11 +44,9 @@ def describe(
             "Nothing says how the scores should relate to the outcomes: supply --truth to compare them with the "
             "labels, or declare it with --hypotheses FILE."
         )
-    for trait, ruling in rulings.items():
-        basis = ruling.basis.relation if isinstance(ruling.basis, Claim) else ruling.basis
-        section.judgements.append(
-            Judgement(trait, ruling.verdict, _reason(ruling, settings), basis.domain, basis.predicted)
-        )
+    section.judgements = [ruling.judgement(trait, _reason(ruling, settings)) for trait, ruling in rulings.items()]
+    if idle := [trait for trait, ruling in rulings.items() if ruling.ground in ("nothing expected", "only absences")]:
+        section.requests.append(f"outcomes that are known to go with {listing(idle)}, for the same people")
     section.findings = _findings(measured, settings)
     _add_tables(section, measured, settings)
     _add_figures(section, measured)
@@ -68,9 +68,13 @@ def _subject(relation: Relation) -> str:
     return relation.subject + relation.coding + in_domain(relation.domain)
 
 
-def _related(relation: Relation, settings: Settings) -> str:
-    text = f"Predicted {relation.trait} correlates {with_interval(relation.predicted)} with {_subject(relation)}"
-    return f"{text}, and {settings.yardstick} {with_interval(relation.true)}." if relation.true else f"{text}."
+def _related(relation: Relation, settings: Settings, told: Callable[[Estimate], str] = with_interval) -> str:
+    text = f"Predicted {relation.trait} correlates {told(relation.predicted)} with {_subject(relation)}"
+    return f"{text}, and {settings.yardstick} {told(relation.true)}." if relation.true else f"{text}."
+
+
+def _bare(estimate: Estimate) -> str:
+    return number(estimate.value)
 
 
 def _expectation(claim: Claim, settings: Settings) -> str:
@@ -90,45 +94,41 @@ def _declared(claim: Claim, settings: Settings) -> str:
     )
 
 
-def _miss(relation: Relation) -> str:
-    if relation.true and clear_sign(relation.predicted) == -clear_sign(relation.true):
-        return "That is the opposite direction."
-    return f"Scores of this validity should show about {number(relation.implied)}."
+def _miss(ruling: Ruling[Relation | Claim], relation: Relation) -> str:
+    if ruling.ground == "short" and ruling.estimate:
+        expected = number(relation.implied)
+        return f"That falls {with_interval(ruling.estimate)} short of the {expected} expected at its accuracy."
+    return "That is the opposite direction."
 
 
 def _reason(ruling: Ruling[Relation | Claim], settings: Settings) -> str:
     basis = ruling.basis
     relation = basis.relation if isinstance(basis, Claim) else basis
-    if ruling.verdict is Verdict.INCONCLUSIVE and relation.adjusted and is_explained(relation):
-        opening = _declared(basis, settings) if isinstance(basis, Claim) else _related(basis, settings)
+    opening = _declared(basis, settings) if isinstance(basis, Claim) else _related(basis, settings)
+    if ruling.ground == "confounded" and relation.adjusted:
         return f"{opening} But with the covariates held constant, r is {with_interval(relation.adjusted)}."
     if isinstance(basis, Claim):
-        return _declared(basis, settings) + (
-            " Noise would do as well: declare a relation too." if ruling.ground else ""
+        return opening + (
+            " Noise would do as well: declare a relation too." if ruling.ground == "only absences" else ""
         )
+    if ruling.ground == "nothing expected":
+        return f"{opening} The labels have no clear relation that the scores should share."
     endings = {
-        Verdict.SUPPORTED: "No clear relation of the labels is missed.",
-        Verdict.CONTRADICTED: _miss(basis),
+        Verdict.SUPPORTED: "The scores show at least half of the labels' clear relations, and clearly miss none.",
+        Verdict.CONTRADICTED: _miss(ruling, relation),
         Verdict.INCONCLUSIVE: "These data cannot show whether the scores have that relation.",
     }
-    ending = (
-        "The labels have no clear relation that the scores should share." if ruling.ground else endings[ruling.verdict]
-    )
-    return f"{_related(basis, settings)} {ending}"
+    return f"{opening} {endings[ruling.verdict]}"
 
 
 def _findings(measured: MeasuredCriterion, settings: Settings) -> list[Finding]:
     found = []
     if claims := measured.claims:
-        verdicts = [verdict_on_claim(claim, settings) for claim in claims]
-        failed = [claim for claim, verdict in zip(claims, verdicts, strict=True) if verdict is Verdict.CONTRADICTED]
-        text = (
-            f"Of {counted(len(claims), 'declared hypothesis', 'declared hypotheses')}, "
-            f"{verdicts.count(Verdict.SUPPORTED)} held and {len(failed)} failed."
-        )
-        found.append(
-            Finding("hypotheses", f"{text} {_declared(failed[0], settings)}" if failed else text, 70 if failed else 50)
-        )
+        verdicts = [ruling_on_claim(claim, settings).verdict for claim in claims]
+        held, failed, unclear = map(verdicts.count, (Verdict.SUPPORTED, Verdict.CONTRADICTED, Verdict.INCONCLUSIVE))
+        total = counted(len(claims), "declared expectation")
+        text = f"Of {total}, {held} held, {failed} failed and {unclear} stayed unclear."
+        found.append(Finding("hypotheses", text, 60 if failed else 50))
     compared = sorted((r for r in measured.relations if r.true), key=lambda r: -size(r.true or r.predicted))
     if not compared:
         strongest = max(measured.relations, key=lambda relation: size(relation.predicted), default=None)
@@ -138,16 +138,18 @@ def _findings(measured: MeasuredCriterion, settings: Settings) -> list[Finding]:
             )
         return found
 
-    expected = [(relation, verdict_on_relation(relation, settings)) for relation in compared if is_expected(relation)]
+    expected = [(relation, ruling_on_relation(relation, settings)) for relation in compared if is_expected(relation)]
     declared = {claim.relation.trait for claim in claims if claim.hypothesis.direction != "none"}
-    if missed := [r for r, verdict in expected if verdict is Verdict.CONTRADICTED and r.trait not in declared]:
-        text = f"{_related(missed[0], settings)} {_miss(missed[0])}"
-        found.append(Finding("criterion_mismatch", text, 70))
-    shown = sum(verdict is Verdict.SUPPORTED for _, verdict in expected)
-    tally = f"Clear relations to outcomes: the labels have {len(expected)}, and the scores show {shown} of those."
-    tally = tally if expected else "The labels themselves have no clear relation to any outcome."
-    found.append(Finding("criterion", f"{tally} {_related(compared[0], settings)}", 50 if expected else 30))
-    return found + _beyond_the_labels(compared, settings)
+    for relation, ruling in expected:
+        if ruling.verdict is Verdict.CONTRADICTED and relation.trait not in declared:
+            text = f"{_related(relation, settings, _bare)} {_miss(ruling, relation)}"
+            found.append(Finding("criterion_mismatch", text, 60))
+            break
+    shown = sum(ruling.verdict is Verdict.SUPPORTED for _, ruling in expected)
+    tally = f"{capitalised(settings.yardstick)} has {counted(len(expected), 'clear relation')} to outcomes"
+    tally += " over all domains" if len({relation.domain for relation in compared}) > 1 else ""
+    tally += f", and the scores clearly share {shown}." if expected else "."
+    return [*found, Finding("criterion", tally, 50 if expected else 30), *_beyond_the_labels(compared, settings)]
 
 
 def _beyond_the_labels(relations: list[Relation], settings: Settings) -> list[Finding]:
@@ -155,11 +157,14 @@ def _beyond_the_labels(relations: list[Relation], settings: Settings) -> list[Fi
     for relation in sorted(relations, key=lambda relation: -size(relation.error or relation.predicted)):
         if relation.error and stands_out(simultaneous(relation.error, len(relations), level), margin):
             is_better = relation.difference and clear_sign(relation.difference) == clear_sign(relation.predicted) != 0
-            opening = f"{_related(relation, settings)} The scores relate to it more strongly than the labels do. "
+            how = (
+                f"more strongly than {settings.yardstick} does"
+                if is_better
+                else f"beyond what it shares with {settings.yardstick}"
+            )
             text = (
-                f"{opening if is_better else ''}What the labels leave of predicted {relation.trait} correlates "
-                f"{with_interval(relation.error)} with {_subject(relation)}. So the model reads something more about "
-                "the outcome: a shared bias, another trait, or what the labels miss."
+                f"Predicted {relation.trait} relates to {_subject(relation)} {how}. It may read a shared bias, "
+                "another trait, or something that the labels miss."
             )
             return [Finding("error_predicts_outcome", text, 45)]
     return []
@@ -169,7 +174,7 @@ def _add_tables(section: Section, measured: MeasuredCriterion, settings: Setting
     columns = {
         "pearson_r": "Scores",
         "truth_r": "Labels",
-        "r_difference": "Difference",
+        "r_difference": "Scores minus labels",
         "error_r": "Prediction error",
         "adjusted_r": "Scores, covariates held constant",
     }
@@ -178,7 +183,7 @@ def _add_tables(section: Section, measured: MeasuredCriterion, settings: Setting
         "Correlations with outcomes",
         columns,
         note="An imperfect predictor weakens every relation. The error is the part of the scores that the labels do "
-        "not explain. With binary labels, their r is that of the latent trait. The first two columns' intervals "
+        "not explain. With binary labels, their r is that of the latent trait. The scores' and labels' intervals "
         "allow for the number of outcomes." + "".join(codings),
         detail_heading="Outcome",
         digits=dict.fromkeys(columns, 2),
@@ -190,7 +195,7 @@ def _add_tables(section: Section, measured: MeasuredCriterion, settings: Setting
     table = section.table("Declared hypotheses", columns, detail_heading="Hypothesis")
     for claim in measured.claims:
         r = claim.relation
-        detail = f"{r.subject}, {_expectation(claim, settings)}: {verdict_on_claim(claim, settings).answer}"
+        detail = f"{r.subject}, {_expectation(claim, settings)}: {ruling_on_claim(claim, settings).verdict.answer}"
         add_line(table, dict(zip(columns, (r.predicted, r.true), strict=True)), r.trait, r.domain, detail)
 
 
@@ -206,8 +211,23 @@ def _add_figures(section: Section, measured: MeasuredCriterion) -> None:
         ]
         cut = f"The {_PANELS} outcomes with the strongest relations." if panels[_PANELS:] else ""
         section.figures.append(
-            Forest("criterion", "Correlations with outcomes", "r", shown, [Benchmark("no relation", 0)], cut)
+            Forest(
+                "criterion",
+                "Correlations of scores and labels with outcomes",
+                "r",
+                shown,
+                [Benchmark("no relation", 0)],
+                cut,
+            )
         )
     contrasts = (claim.relation for claim in measured.claims if claim.hypothesis.group)
     if shown := [point for r in contrasts for point in points(r, f"{r.trait}, {_subject(r)}")]:
-        section.figures.append(Forest("known-groups", "Known groups", "d", shown, [Benchmark("no gap", 0)]))
+        section.figures.append(
+            Forest(
+                "known-groups",
+                "Gaps between groups that should differ",
+                "Gap, in SDs (d)",
+                shown,
+                [Benchmark("no gap", 0)],
+            )
+        )

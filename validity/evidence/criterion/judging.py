@@ -1,42 +1,42 @@
 """The rule for criterion evidence."""
 
-from reports.record import Verdict
+from reports.record import Estimate, Standard, Verdict
 from validity.evidence.covariates import falls_short
 from validity.evidence.criterion.measuring import Claim, MeasuredCriterion, Relation
-from validity.evidence.verdicts import Ruling, at_least, at_most, within
+from validity.evidence.verdicts import Ruling, by_trait
 from validity.settings import Hypothesis, Settings
 from validity.stats.core.multiplicity import clear_sign, size
 
 
 def judge(measured: MeasuredCriterion, settings: Settings) -> dict[str, Ruling[Relation | Claim]]:
     """Each trait is judged in the first domain that has something to judge, the home domain first."""
-    rulings: dict[str, Ruling[Relation | Claim]] = {}
+    rulings = []
     judged = [*(claim.relation for claim in measured.claims), *(r for r in measured.relations if r.true)]
     for trait, domain in dict.fromkeys((r.trait, r.domain) for r in judged if r.predicted.value is not None):
         claims = [c for c in measured.claims if (c.relation.trait, c.relation.domain) == (trait, domain)]
         relations = [r for r in measured.relations if (r.trait, r.domain) == (trait, domain) and r.true]
-        rulings.setdefault(trait, _ruling(claims, relations, settings))
-    return rulings
+        rulings.append((trait, _ruling(claims, relations, settings)))
+    return by_trait(rulings)
 
 
 def _ruling(claims: list[Claim], relations: list[Relation], settings: Settings) -> Ruling[Relation | Claim]:
-    verdicts = [verdict_on_claim(claim, settings) for claim in claims]
-    for verdict in (Verdict.CONTRADICTED, Verdict.INCONCLUSIVE):
-        if verdict in verdicts:
-            return Ruling(verdict, claims[verdicts.index(verdict)])
+    declared = [ruling_on_claim(claim, settings) for claim in claims]
+    if unmet := [ruling for ruling in declared if ruling.verdict is not Verdict.SUPPORTED]:
+        return min(unmet, key=lambda ruling: ruling.verdict is not Verdict.CONTRADICTED)
     # Scores that relate to nothing meet every hypothesis of no relation, so those alone earn nothing.
-    if directed := [claim for claim in claims if claim.hypothesis.direction != "none"]:
-        return Ruling(Verdict.SUPPORTED, directed[0])
+    for claim, ruling in zip(claims, declared, strict=True):
+        if claim.hypothesis.direction != "none":
+            return ruling
     if not relations:
-        return Ruling(Verdict.INCONCLUSIVE, claims[0], "only absences")
+        return declared[0].but("only absences", "only the absence of a relation was declared")
 
     relations = sorted(relations, key=lambda relation: -size(relation.true or relation.predicted))
-    if not (expected := [relation for relation in relations if is_expected(relation)]):
-        return Ruling(Verdict.INCONCLUSIVE, relations[0], "nothing expected")
-    verdicts = [verdict_on_relation(relation, settings) for relation in expected]
+    if not (expected := [ruling_on_relation(relation, settings) for relation in relations if is_expected(relation)]):
+        caveat = f"{settings.yardstick} itself has no clear relation to any outcome"
+        return _shared(relations[0]).but("nothing expected", caveat)
+    verdicts = [ruling.verdict for ruling in expected]
     verdict = Verdict.SUPPORTED if 2 * verdicts.count(Verdict.SUPPORTED) >= len(verdicts) else Verdict.INCONCLUSIVE
-    verdict = Verdict.CONTRADICTED if Verdict.CONTRADICTED in verdicts else verdict
-    return Ruling(verdict, expected[verdicts.index(verdict)])
+    return expected[verdicts.index(Verdict.CONTRADICTED if Verdict.CONTRADICTED in verdicts else verdict)]
 
 
 def is_expected(relation: Relation) -> bool:
@@ -44,29 +44,59 @@ def is_expected(relation: Relation) -> bool:
     return relation.true is not None and clear_sign(relation.true) != 0
 
 
-def verdict_on_relation(relation: Relation, settings: Settings) -> Verdict:
+def ruling_on_relation(relation: Relation, settings: Settings) -> Ruling[Relation | Claim]:
     """A relation of the labels is missed if the scores' is opposite, or far short of what their validity implies."""
     assert relation.true is not None
-    sign = clear_sign(relation.true)
-    floor = max(0, sign * relation.implied - settings.threshold("criterion_gap"))
-    reaches = at_least(relation.predicted, floor) if sign > 0 else at_most(relation.predicted, -floor)
-    if reaches is Verdict.CONTRADICTED:
-        return reaches
-    return (
-        Verdict.SUPPORTED
-        if clear_sign(relation.predicted) == sign and not is_explained(relation)
-        else Verdict.INCONCLUSIVE
-    )
+    ruling, own, sign = _shared(relation), relation.predicted, clear_sign(relation.true)
+    if (
+        ruling.verdict is not Verdict.CONTRADICTED
+        and own.value is not None
+        and own.low is not None
+        and own.high is not None
+    ):
+        value, *ends = (sign * (relation.implied - end) for end in (own.value, own.low, own.high))
+        shortfall = Estimate(value, min(ends), max(ends), own.n, "The r that the validity implies, less the scores'")
+        limit = Standard(
+            "Shortfall from the correlation expected", "shortfall", most=settings.threshold("criterion_gap")
+        )
+        short = Ruling.on(ruling.basis, shortfall, limit, ruling.domain, ruling.about, "short")
+        if short.verdict is Verdict.CONTRADICTED:
+            return short
+    return _doubted(ruling, relation)
 
 
-def verdict_on_claim(claim: Claim, settings: Settings) -> Verdict:
-    estimate, limit = claim.relation.predicted, bound(claim.hypothesis, settings)
-    if estimate.value is None:
-        return Verdict.INCONCLUSIVE
-    if claim.hypothesis.direction == "none":
-        return within(estimate, limit)
-    verdict = at_least(estimate, limit) if claim.hypothesis.direction == "positive" else at_most(estimate, -limit)
-    return Verdict.INCONCLUSIVE if verdict is Verdict.SUPPORTED and is_explained(claim.relation) else verdict
+def ruling_on_claim(claim: Claim, settings: Settings) -> Ruling[Relation | Claim]:
+    hypothesis, relation = claim.hypothesis, claim.relation
+    standard = _standard(hypothesis.direction, bound(hypothesis, settings), is_gap=bool(hypothesis.group))
+    about = f"{hypothesis.higher} against {hypothesis.lower or 'the rest'}" if hypothesis.group else _about(relation)
+    ruling: Ruling[Relation | Claim] = Ruling.on(claim, relation.predicted, standard, relation.domain, about)
+    is_absence = hypothesis.direction == "none" and ruling.verdict is not Verdict.NOT_ASSESSED
+    return ruling if is_absence else _doubted(ruling, relation)
+
+
+def _shared(relation: Relation) -> Ruling[Relation | Claim]:
+    """On whether the scores' relation goes the way of the labels'."""
+    direction = "negative" if relation.true and (relation.true.value or 0) < 0 else "positive"
+    return Ruling.on(relation, relation.predicted, _standard(direction), relation.domain, _about(relation))
+
+
+def _doubted(ruling: Ruling[Relation | Claim], relation: Relation) -> Ruling[Relation | Claim]:
+    if ruling.verdict is Verdict.NOT_ASSESSED:
+        return ruling.but("undefined", "the relation cannot be computed from these data")
+    if ruling.verdict is not Verdict.CONTRADICTED and is_explained(relation):
+        return ruling.but("confounded", "the relation fades once background is allowed for")
+    return ruling
+
+
+def _standard(direction: str, limit: float = 0, *, is_gap: bool = False) -> Standard:
+    quantity, symbol, unit = ("Gap between groups", "gap", "SD") if is_gap else ("Correlation with an outcome", "r", "")
+    least, most = {"positive": (limit, None), "negative": (None, 0 - limit), "none": (-limit, limit)}[direction]
+    expected = "near zero" if direction == "none" else direction
+    return Standard(f"{quantity}, expected to be {expected}", symbol, least, most, unit)
+
+
+def _about(relation: Relation) -> str:
+    return relation.subject + relation.coding.replace(" (", ", ").removesuffix(")")
 
 
 def is_explained(relation: Relation) -> bool:

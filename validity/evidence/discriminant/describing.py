@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from reports.record import MEAN, Finding, HeatMap, Judgement, Section, Verdict
+from reports.record import MEAN, Finding, HeatMap, Section, Verdict
 from validity.evidence.discriminant.judging import LEEWAY, Distinction, judge_domain
 from validity.evidence.discriminant.measuring import Discrimination
 from validity.evidence.drawn import add_line
@@ -23,16 +23,19 @@ def describe(
     section: Section, measured: list[Discrimination], rulings: dict[str, Ruling[Distinction]], settings: Settings
 ) -> None:
     section.rule = (
-        "Yes if the score's r with its own label is clearly above its |r| with each other label, and it clearly "
-        f"differs from the other scores (|r| and HTMT under {number(settings.threshold('htmt'))}). No if it follows "
-        f"another label better than its own by clearly more than {number(LEEWAY)}."
+        f"Yes if the score clearly follows its own trait in {settings.yardstick} better than any other, and its "
+        f"overlap with each other score is clearly under {number(settings.threshold('htmt'))}. No if it follows "
+        f"another trait better by clearly more than {number(LEEWAY)}."
     )
-    section.limits = ["Only the audited traits are rivals: a score may still follow age, topic or style."]
+    section.limits = [
+        "Only the audited traits are rivals: a score may still follow age, topic or style.",
+        "Overlap is the absolute correlation of two scores, and also the HTMT of any items or parcels.",
+    ]
     if any(domain.coverage.has_facets for domain in measured):
-        section.rule += " A trait's rivals are the other traits. A facet's are those and its own trait's other facets."
-    for trait, ruling in rulings.items():
-        margin = ruling.basis.margin
-        section.judgements.append(Judgement(trait, ruling.verdict, _reason(ruling), margin.domain, margin.estimate))
+        section.limits.append(
+            "A trait's rivals are the other traits. A facet's are those and its trait's other facets."
+        )
+    section.judgements = [ruling.judgement(trait, _reason(ruling)) for trait, ruling in rulings.items()]
     for domain in measured:
         here = judge_domain(domain, settings)
         section.missing += describe_coverage(domain.coverage) + describe_surplus(domain.surplus)
@@ -52,29 +55,33 @@ def describe(
 def _reason(ruling: Ruling[Distinction]) -> str:
     margin, twin = ruling.basis
     reason = (
-        f"The score correlates {number(margin.own_r.value)} with its own label, and its |r| with {margin.rival} is "
-        f"{number(margin.other_r.value)}: a margin of {with_interval(margin.estimate)}."
+        f"The score correlates {number(margin.own_r.value)} with its own label, and, sign aside, "
+        f"{number(margin.other_r.value)} with {margin.rival}: a lead of {with_interval(margin.estimate)}."
     )
     if twin:
         likeness = f"their {twin.statistic} is {with_interval(twin.estimate)}"
         return f"{reason} But it is not clearly distinct from the score for {twin.rival}: {likeness}."
+    if ruling.ground == "leeway":
+        return f"{reason} So {ruling.caveat}."
     return f"{reason} No other label comes closer." if ruling.verdict is Verdict.SUPPORTED else reason
 
 
 def _findings(measured: Discrimination, rulings: dict[str, Ruling[Distinction]], limit: float) -> list[Finding]:
     findings, place = [], in_domain(measured.coverage.domain)
     if failed := [trait for trait, ruling in rulings.items() if ruling.verdict is Verdict.CONTRADICTED]:
-        cases = listing(f"{trait} follows {rulings[trait].basis.margin.rival}" for trait in failed)
-        findings.append(Finding("not_distinct", f"Some scores follow another trait more{place}: {cases}.", 75))
+        text = f"The scores for {listing(failed)}{place} follow another trait better than their own."
+        findings.append(Finding("not_distinct", text, 49))
     if alike := [
         trait
         for trait, likenesses in measured.likenesses.items()
         if any(at_most(own.estimate, limit) is Verdict.CONTRADICTED for own in likenesses)
     ]:
-        text = f"The scores for {listing(alike)}{place} nearly repeat others: |r| or HTMT is above {number(limit)}."
+        text = (
+            f"The scores for {listing(alike)}{place} nearly repeat other scores: they overlap by over {number(limit)}."
+        )
         findings.append(Finding("same_scores", text, 65))
     clear = sum(ruling.verdict is Verdict.SUPPORTED for ruling in rulings.values())
-    text = f"{clear} of {len(rulings)} scores clearly follow their own label more than any other{place}."
+    text = f"For {clear} of {len(rulings)} traits{place}, the score is clearly distinct and follows its own trait best."
     return findings or ([Finding("distinct", text, 40)] if rulings else [])
 
 
@@ -82,7 +89,7 @@ def _add_traits(section: Section, measured: Discrimination, rulings: dict[str, R
     columns = {
         "own_r": "r with own label",
         "other_r": "|r| with the closest rival label",
-        "margin": "Margin",
+        "margin": "Lead",
         "closest_prediction_r": "Largest |r| with another score",
     }
     table, domain = section.table("Each trait against the others", columns), measured.coverage.domain
@@ -92,7 +99,7 @@ def _add_traits(section: Section, measured: Discrimination, rulings: dict[str, R
             margin = rulings[trait].basis.margin
             add_line(table, vars(margin) | {"margin": margin.estimate}, trait, domain)
             table.note = (
-                "The margin is the first r less the second, for the other label that decides the verdict. Its upper "
+                "The lead is the r with its own label, less that with the rival that decides the verdict. Its upper "
                 "limit allows for the number of other labels."
             )
 
@@ -125,7 +132,7 @@ def _add_matrix_checks(section: Section, measured: Discrimination) -> None:
         add_line(table, counts, trait, domain)
 
     columns = {
-        "over_other_label": "Own score with other label (the margin)",
+        "over_other_label": "Own score with other label (the lead)",
         "over_other_prediction": "Own label with other score",
         "over_predictions": "The two scores",
         "over_labels": "The two labels",
@@ -149,7 +156,7 @@ def _heat_map(measured: Discrimination) -> HeatMap:
     rows, start = (2 * size, 0) if size <= ALL_PAIRS_UP_TO else (size, size)
     return HeatMap(
         "mtmm",
-        f"Multitrait-multimethod matrix{place}",
+        f"Correlations of every score and label{place} (multitrait-multimethod matrix)",
         names[:rows],
         names[start:],
         corr[:rows, start:].tolist(),
@@ -167,7 +174,7 @@ def _add_methods(section: Section, measured: list[Discrimination]) -> None:
             section.references += [STEIGER, ZOU]
         section.methods.append(
             "In the multitrait-multimethod matrix (Campbell and Fiske, 1959), each validity was compared with the "
-            f"heterotrait correlations by {test}. The upper limits of a score's margins have Bonferroni's "
+            f"heterotrait correlations by {test}. The upper limits of a score's leads have Bonferroni's "
             "correction, and the p values have Holm's (1979)."
         )
         section.references += [

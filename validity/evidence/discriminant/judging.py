@@ -2,13 +2,15 @@
 
 from typing import NamedTuple
 
-from reports.record import Verdict
+from reports.record import Standard, Verdict
 from validity.evidence.discriminant.measuring import Discrimination, Likeness, Margin
-from validity.evidence.verdicts import Ruling, at_least, at_most
+from validity.evidence.verdicts import Ruling, at_least, by_trait, number
 from validity.settings import Settings
 
 LEEWAY = 0.10
 """The best predictor of a hard trait leans on the cues for an easy neighbour, and can trail by about this much."""
+
+_LEAD = Standard("Lead of its own trait's correlation over another trait's", "lead", least=0)
 
 
 class Distinction(NamedTuple):
@@ -20,7 +22,7 @@ class Distinction(NamedTuple):
 
 def judge(measured: list[Discrimination], settings: Settings) -> dict[str, Ruling[Distinction]]:
     """Each trait's ruling from the first domain that gives one."""
-    return {trait: own for domain in reversed(measured) for trait, own in judge_domain(domain, settings).items()}
+    return by_trait(pair for domain in measured for pair in judge_domain(domain, settings).items())
 
 
 def judge_domain(measured: Discrimination, settings: Settings) -> dict[str, Ruling[Distinction]]:
@@ -33,13 +35,20 @@ def judge_domain(measured: Discrimination, settings: Settings) -> dict[str, Ruli
 
 def _rule(margins: list[Margin], likenesses: list[Likeness], limit: float) -> Ruling[Distinction]:
     margins = sorted(margins, key=lambda margin: (margin.estimate.value is None, margin.estimate.value))
-    for margin in margins:
-        if at_least(margin.estimate, -LEEWAY) is Verdict.CONTRADICTED:
-            return Ruling(Verdict.CONTRADICTED, Distinction(margin))
-    for margin in margins:
-        if at_least(margin.estimate, 0) is not Verdict.SUPPORTED:
-            return Ruling(Verdict.INCONCLUSIVE, Distinction(margin))
+    leads = [Ruling.on(Distinction(one), one.estimate, _LEAD, one.domain, f"against {one.rival}") for one in margins]
+    for lead in leads:
+        if at_least(lead.basis.margin.estimate, -LEEWAY) is Verdict.CONTRADICTED:
+            return lead
+    for lead in leads:
+        if lead.verdict is Verdict.NOT_ASSESSED:
+            return lead.but("undefined", f"it cannot be compared with {lead.basis.margin.rival}")
+        if lead.verdict is Verdict.CONTRADICTED:
+            return lead.but("leeway", f"it trails, but not clearly by more than {number(LEEWAY)}")
+        if lead.verdict is Verdict.INCONCLUSIVE:
+            return lead
+    overlap, closest = Standard("Overlap with another trait's score", "overlap", most=limit), margins[0]
     for twin in likenesses:
-        if at_most(twin.estimate, limit) in (Verdict.CONTRADICTED, Verdict.INCONCLUSIVE):
-            return Ruling(Verdict.INCONCLUSIVE, Distinction(margins[0], twin))
-    return Ruling(Verdict.SUPPORTED, Distinction(margins[0]))
+        ruling = Ruling.on(Distinction(closest, twin), twin.estimate, overlap, closest.domain, f"with {twin.rival}")
+        if ruling.verdict in (Verdict.CONTRADICTED, Verdict.INCONCLUSIVE):
+            return ruling.but("alike", "it nearly repeats another score, yet follows its own trait best")
+    return leads[0]

@@ -1,23 +1,23 @@
 """Factorial evidence in sentences: the rule, reasons, findings, gaps and methods."""
 
-from reports.record import Finding, Judgement, Section, Verdict
-from reports.wording import counted
+from reports.record import Finding, Section, Verdict
+from reports.wording import capitalised, counted
 from validity.evidence.factorial.displays import across, add_displays
 from validity.evidence.factorial.invariance import Invariance
 from validity.evidence.factorial.judging import CLOSE_FIT, Separation, misfits
 from validity.evidence.factorial.measuring import Structures
 from validity.evidence.factorial.models import Analysis
 from validity.evidence.factorial.scores import USUAL_RELIABILITY, ScoreStructure
-from validity.evidence.indicators import PARCELS, describe_surplus
+from validity.evidence.indicators import PARCELS, IndicatorSet, describe_surplus
 from validity.evidence.references import STEIGER, ZOU
 from validity.evidence.trait_matrix import describe_coverage
 from validity.evidence.verdicts import Ruling, at_least, at_most, in_domain, listing, number, with_interval, within
 from validity.settings import Settings
-from validity.stats.core.multiplicity import clear_sign
+from validity.stats.core.multiplicity import clear_sign, size
 
 _CONSEQUENCES = {
-    "metric": "loadings differ, so the scores do not mean the same in each",
-    "scalar": "intercepts differ, so differences in mean scores may not be differences in the traits",
+    "metric": "reflect the traits differently, so a score does not mean the same everywhere",
+    "scalar": "differ for people of the same traits, so gaps in mean scores may not be gaps in the traits",
 }
 
 
@@ -26,20 +26,22 @@ def describe(
 ) -> None:
     limit = settings.threshold("excess_intercorrelation")
     section.rule = (
-        f"Yes if the score's mean |r| with the other scores is clearly under {number(settings.threshold('htmt'))} and "
-        f"at most {number(limit)} above an optimal predictor's of the same validity, unless a factor model of its "
-        f"items or parcels clearly misfits (RMSEA above {number(CLOSE_FIT)}) and {settings.yardstick}'s does not "
-        f"misfit as much. No if the excess is clearly more than {number(limit)}."
+        f"Yes if the score's mean correlation with the other scores is clearly at most {number(limit)} above what is "
+        f"expected at its accuracy, and under {number(settings.threshold('htmt'))}, and any items group by trait. No "
+        f"if that excess is clearly over {number(limit)}."
     )
     section.limits = [
+        f"Items or parcels of posts fail to group by trait if a factor model's RMSEA is clearly above "
+        f"{number(CLOSE_FIT)}, and that of {settings.yardstick} is not as bad.",
         "Trait scores alone cannot test a factor model: that takes several indicators of each trait.",
-        "The optimal predictor errs independently on each trait. It allows for error in the labels, whose "
-        f"reliability is taken as {number(USUAL_RELIABILITY)} unless it is known (--truth-reliability).",
+        "What is expected is that of an optimal predictor with the same validities, which errs independently on each "
+        "trait. It allows for error in the labels, whose reliability is taken as "
+        f"{number(USUAL_RELIABILITY)} unless it is known (--truth-reliability).",
         "Factor models give everyone the same weight. Only their overall fit allows for clusters.",
     ]
-    section.judgements = [_judgement(trait, ruling, limit) for trait, ruling in rulings.items()]
+    section.judgements = [ruling.judgement(trait, _reason(ruling, limit)) for trait, ruling in rulings.items()]
     for scores in measured.scores:
-        section.findings += _oddities(scores, limit) + _dimension_findings(scores, limit)
+        section.findings += _oddities(scores, limit, settings) + _dimension_findings(scores, limit, settings)
         section.findings += _model_findings(measured.analyses_in(scores.coverage.domain))
         section.missing += describe_coverage(scores.coverage)
     for invariance in measured.invariances:
@@ -53,63 +55,63 @@ def _place(invariance: Invariance) -> str:
     return across(invariance) + in_domain(invariance.domain)
 
 
-def _judgement(trait: str, ruling: Ruling[Separation], limit: float) -> Judgement:
+def _parts(indicators: IndicatorSet) -> str:
+    return "scores from separate sets of posts" if indicators.name == PARCELS else indicators.subject
+
+
+def _reason(ruling: Ruling[Separation], limit: float) -> str:
     domain, excess, mean_r, misfit = ruling.basis
     reason = (
-        f"Its mean |r| with the other scores, minus an optimal predictor's, is {with_interval(excess)}; "
-        f"the limit is {number(limit)}."
+        f"Its mean correlation with the other scores{in_domain(domain)}, sign aside, less that expected at its "
+        f"accuracy, is {with_interval(excess)}; the limit is {number(limit)}."
     )
     if ruling.ground == "alike":
         reason += f" But that mean is {with_interval(mean_r)}, so the scores may all be one."
     elif misfit:
         rmsea = with_interval(misfit.fit.rmsea, 3)
         reason += f" The factor model of its {misfit.indicators.name} clearly misfits: RMSEA is {rmsea}."
-    return Judgement(trait, ruling.verdict, reason, domain, excess)
+    return reason
 
 
-def _oddities(scores: ScoreStructure, limit: float) -> list[Finding]:
+def _oddities(scores: ScoreStructure, limit: float, settings: Settings) -> list[Finding]:
     findings, place = [], in_domain(scores.coverage.domain)
     if scores.constant_sum is not None:
         text = (
-            f"Everyone's scores sum to {number(scores.constant_sum)}{place}, as after a softmax across traits. "
-            "That forces negative correlations between traits, and nobody can be high on all: export the "
-            "scores from before that step."
+            f"Everyone's scores{place} add up to {number(scores.constant_sum)}, so nobody can be high on every "
+            "trait. Ask for the scores as they were before being scaled to that total."
         )
         findings.append(Finding("constant_sum", text, 75))
     if reversals := [
-        f"{' with '.join(pair)} (r = {number(r['prediction'].value)} in scores, {number(r['truth'].value)} in labels)"
+        (pair, r)
         for pair, r in scores.pairs.items()
         if "truth" in r
         and clear_sign(r["prediction"]) * clear_sign(r["truth"]) < 0
         and within(r["prediction"], limit) is Verdict.CONTRADICTED
     ]:
-        text = f"Some traits go together the wrong way round{place}: {listing(reversals)}."
+        pair, r = max(reversals, key=lambda reversal: size(reversal[1]["prediction"]))
+        text = (
+            f"The scores for {listing(pair)}{place} correlate {number(r['prediction'].value)}, but in "
+            f"{settings.yardstick} those traits correlate {number(r['truth'].value)}."
+        )
+        text += f" In all, {len(reversals)} pairs of traits go the wrong way." if reversals[1:] else ""
         findings.append(Finding("reversed_correlation", text, 55))
     return findings
 
 
-def _dimension_findings(scores: ScoreStructure, limit: float) -> list[Finding]:
-    dimensions = scores.dimensions
-    if dimensions["prediction"].value is None:
+def _dimension_findings(scores: ScoreStructure, limit: float, settings: Settings) -> list[Finding]:
+    found = {source: number(estimate.value, 1) for source, estimate in scores.dimensions.items()}
+    if scores.dimensions["prediction"].value is None:
         return []
-    text = (
-        f"The {len(scores.traits)} predicted traits amount to {with_interval(dimensions['prediction'], 1)} "
-        f"dimensions{in_domain(scores.coverage.domain)}"
-    )
+    place = in_domain(scores.coverage.domain)
+    amount = f"{len(scores.traits)} scores amount to {found['prediction']} separate traits"
     if scores.mean_excess is None:
-        return [Finding("dimensions", f"{text}.", 40)]
-    text += (
-        f", against {number(dimensions['truth'].value, 1)} for the labels and "
-        f"{number(dimensions['optimal'].value, 1)} for an optimal predictor of the same validity."
-    )
-    merged = [trait for trait, own in scores.excess.items() if at_most(own, limit) is Verdict.CONTRADICTED]
-    if not merged:
-        return [Finding("dimensions", text, 45)]
-    text += (
-        f" Predictions of {listing(merged)} have collapsed towards one another: over all traits, the mean "
-        f"|r| exceeds the optimal predictor's by {with_interval(scores.mean_excess)}."
-    )
-    return [Finding("collapsed", text, 80)]
+        return [Finding("dimensions", f"The {amount}{place}.", 40)]
+    expected = f"{found['optimal']} expected at this accuracy"
+    if merged := [trait for trait, own in scores.excess.items() if at_most(own, limit) is Verdict.CONTRADICTED]:
+        text = f"The scores for {listing(merged)}{place} have merged with others: the {amount}, against {expected}."
+        return [Finding("collapsed", text, 80)]
+    text = f"The {amount}{place}, against {found['truth']} in {settings.yardstick} and {expected}."
+    return [Finding("dimensions", text, 45)]
 
 
 def _model_findings(analyses: list[Analysis]) -> list[Finding]:
@@ -117,8 +119,8 @@ def _model_findings(analyses: list[Analysis]) -> list[Finding]:
     findings, fits = [], []
     for analysis in misfits(analyses):
         text = (
-            f"A factor for each trait clearly misfits {analysis.indicators.subject}"
-            f"{in_domain(analysis.indicators.domain)}: RMSEA is {with_interval(analysis.fit.rmsea, 3)}."
+            f"{capitalised(_parts(analysis.indicators))}{in_domain(analysis.indicators.domain)} do not group by "
+            "trait as they should: a model in which each reflects only its own trait clearly does not fit."
         )
         findings.append(Finding("misfit", text, 62))
     for analysis in analyses:
@@ -126,50 +128,40 @@ def _model_findings(analyses: list[Analysis]) -> list[Finding]:
         if indicators.own and analysis.problems:
             text = (
                 f"The factor model of {indicators.subject}{in_domain(indicators.domain)} is inadmissible: "
-                f"{'; '.join(analysis.problems)}."
+                f"{analysis.problems[0]}{', among other faults' if analysis.problems[1:] else ''}."
             )
-            findings.append(Finding("inadmissible", text, 50))
+            findings.append(Finding("inadmissible", text, 45))
         if analysis.fit.cfi.value is not None:
             flag = " (inadmissible)" if analysis.problems else ""
             fits.append(f"{number(analysis.fit.cfi.value)} for {indicators.subject}{flag}")
     if fits:
         first = analyses[0].indicators
-        text = (
-            f"With a factor for each trait{in_domain(first.domain)}, the CFI is {listing(fits)}. "
-            "Good fit shows consistency, not validity."
-        )
+        text = f"The CFI{in_domain(first.domain)} is {listing(fits)}. Good fit shows consistency, not validity."
+        findings.append(Finding("model_fit", text, 35))
         if checks := analyses[0].factorability:
             count = counted(int(checks.components.value or 0), "component")
-            text += f" Parallel analysis of {first.subject} finds {count}, where the model has {len(first.traits)}."
-        findings.append(Finding("model_fit", text, 35))
+            text = (
+                f"Parallel analysis of {first.subject}{in_domain(first.domain)} finds {count}, for "
+                f"{counted(len(first.traits), 'trait')}."
+            )
+            findings.append(Finding("components", text, 33))
     return findings
 
 
 def _invariance_findings(invariance: Invariance, settings: Settings) -> list[Finding]:
-    limit, subject = number(settings.threshold("cfi_drop"), 3), f"{invariance.indicators.subject} {_place(invariance)}"
     least, weight, findings = settings.threshold("congruence"), 60 if invariance.indicators.own else 30, []
-    if unlike := [
-        f"{trait} in {group} ({number(congruence.value)})"
-        for (trait, group), congruence in invariance.congruences.items()
-        if at_least(congruence, least) is Verdict.CONTRADICTED
-    ]:
-        text = f"For {subject}, congruence is clearly below {number(least)} for {listing(unlike)}."
-        findings.append(Finding("incongruent", text, weight - 5))
+    place = _place(invariance)
+    compared = f"Compared {place}, {_parts(invariance.indicators)}"
+    if unlike := [key for key, own in invariance.congruences.items() if at_least(own, least) is Verdict.CONTRADICTED]:
+        traits = listing(dict.fromkeys(trait for trait, _ in unlike))
+        findings.append(Finding("incongruent", f"{compared} form clearly different patterns for {traits}.", weight - 5))
     for step, drop in invariance.drops.items():
         if at_most(drop, settings.threshold("cfi_drop")) is Verdict.CONTRADICTED:
-            text = (
-                f"For {subject}, {step} invariance fails: CFI falls by {with_interval(drop, 3)}, against "
-                f"{limit}. The {_CONSEQUENCES[step]}."
-            )
-            return [*findings, Finding("not_invariant", text, weight)]
-    drops = [
-        ("does not fall" if round(drop.value, 3) <= 0 else f"falls by {with_interval(drop, 3)}")
-        + f" under {step} invariance"
-        for step, drop in invariance.drops.items()
-        if drop.value is not None
-    ]
+            return [*findings, Finding("not_invariant", f"{compared} {_CONSEQUENCES[step]}.", weight)]
+    drops = [f"{step} {with_interval(drop, 3)}" for step, drop in invariance.drops.items() if drop.value is not None]
     text = (
-        f"For {subject}, CFI {listing(drops)}; the limit is a fall of {limit}. That does not show means to be unbiased."
+        f"For {invariance.indicators.subject} {place}, the fall in CFI under invariance is: {listing(drops)}. That "
+        "does not show means to be unbiased."
     )
     return [*findings, Finding("invariance", text, 30)] if drops else findings
 
@@ -192,6 +184,8 @@ def _add_gaps(section: Section, measured: Structures) -> None:
             missing.append(f"The invariance of {subject} needs two groups: supply more people, or merge small groups.")
         missing += [f"No congruence of {subject} for {name}: {why}. {more}" for name, why in found.unsolved.items()]
     if not any(analysis.indicators.own for analysis in measured.analyses):
+        if section.judgements:
+            section.requests.append("the predictor's scores on three or more items or facets of each trait")
         missing.append(
             "A factor model of the predictor needs three indicators a trait: supply its items or facets with "
             "--items FILE, or run it on parcels of posts with --predictor and --corpus."

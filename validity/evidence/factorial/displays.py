@@ -14,6 +14,7 @@ from validity.evidence.verdicts import in_domain
 from validity.stats.core.efa import HEYWOOD
 
 _SOURCES = {"prediction": "Predictions", "truth": "Labels", "optimal": "Optimal predictor"}
+_PLAIN = {"prediction": "Scores", "truth": "Labels", "optimal": "Expected at this accuracy"}
 _CLOSEST_ONLY = "Each trait is shown only with its closest prediction."
 _RMSEA_NOTE = "RMSEA has the customary 90% interval."
 _FIT_DIGITS = {"chi_square": 1, "cfi": 3, "tli": 3, "rmsea": 3, "srmr": 3}
@@ -155,18 +156,18 @@ def _score_figures(measured: list[ScoreStructure]) -> list[Figure]:
     if not (compared := [scores for scores in measured if scores.traits]):
         return []
     points = [
-        Point(_SOURCES[source], estimate, series=scores.coverage.domain)
+        Point(_PLAIN[source], estimate, series=scores.coverage.domain)
         for scores in compared
         for source, estimate in scores.dimensions.items()
     ]
+    title = "How many separate traits the scores amount to"
     caption = (
-        "How many independent traits the scores amount to. Even the best predictor blurs traits when its "
-        "validities are low; the optimal predictor shows how far."
+        "Even the best predictor blurs traits when its accuracy is low, so fewer are expected than the labels have."
     )
-    dimensions = Forest("effective-dimensions", "Effective dimensions", "Dimensions", points, caption=caption)
+    dimensions = Forest("effective-dimensions", title, "Effective dimensions", points, caption=caption)
     first = max(compared, key=lambda scores: scores.coverage.labelled)
     points = [
-        Point(", ".join(pair), estimate, _SOURCES[source])
+        Point(", ".join(pair), estimate, _PLAIN[source])
         for pair, r in first.pairs.items()
         for source, estimate in r.items()
     ]

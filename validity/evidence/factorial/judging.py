@@ -2,11 +2,11 @@
 
 from typing import NamedTuple
 
-from reports.record import Estimate, Verdict
+from reports.record import Estimate, Standard, Verdict
 from validity.evidence.factorial.measuring import Structures
 from validity.evidence.factorial.models import Analysis
 from validity.evidence.indicators import CONTROL
-from validity.evidence.verdicts import Ruling, at_most
+from validity.evidence.verdicts import Ruling, by_trait
 from validity.settings import Settings
 
 CLOSE_FIT = 0.05
@@ -23,26 +23,28 @@ class Separation(NamedTuple):
 
 def judge(measured: Structures, settings: Settings) -> dict[str, Ruling[Separation]]:
     """Each trait's ruling from the first domain that gives one."""
-    rulings: dict[str, Ruling[Separation]] = {}
+    rulings = []
     for scores in measured.scores:
         domain = scores.coverage.domain
         models = misfits(measured.analyses_in(domain))
         for trait, excess in scores.excess.items():
             misfit = next((model for model in models if trait in model.indicators.traits), None)
             ruling = _rule(Separation(domain, excess, scores.intercorrelations[trait]["prediction"], misfit), settings)
-            if ruling.verdict is not Verdict.NOT_ASSESSED:
-                rulings.setdefault(trait, ruling)
-    return rulings
+            rulings.append((trait, ruling))
+    return by_trait(rulings)
 
 
 def _rule(basis: Separation, settings: Settings) -> Ruling[Separation]:
-    verdict = at_most(basis.excess, settings.threshold("excess_intercorrelation"))
-    if verdict is not Verdict.SUPPORTED:
-        return Ruling(verdict, basis)
+    overlap = "Mean correlation with the other scores"
+    excess = Standard(f"{overlap}, above that expected", "excess", most=settings.threshold("excess_intercorrelation"))
+    ruling = Ruling.on(basis, basis.excess, excess, basis.domain)
+    if ruling.verdict is not Verdict.SUPPORTED:
+        return ruling
     # Where traits overlap a lot, even the optimal predictor has collapsed.
-    if at_most(basis.mean_r, settings.threshold("htmt")) is not verdict:
-        return Ruling(Verdict.INCONCLUSIVE, basis, "alike")
-    return Ruling(Verdict.INCONCLUSIVE, basis, "misfit") if basis.misfit else Ruling(verdict, basis)
+    alike = Ruling.on(basis, basis.mean_r, Standard(overlap, "overlap", most=settings.threshold("htmt")), basis.domain)
+    if alike.verdict is not Verdict.SUPPORTED:
+        return alike.but("alike", "even a sound predictor might merge traits this alike")
+    return ruling.but("misfit", "the parts of the scores do not group by trait") if basis.misfit else ruling
 
 
 def misfits(analyses: list[Analysis]) -> list[Analysis]:

@@ -1,6 +1,7 @@
 """Generalizability in words, tables and figures."""
 
-from reports.record import Benchmark, Finding, Forest, HeatMap, Judgement, Point, Section, Verdict
+from reports.record import Benchmark, Finding, Forest, HeatMap, Point, Section, Verdict
+from reports.wording import counted
 from validity.evidence.drawn import add_line
 from validity.evidence.generalizability.judging import rulings_of
 from validity.evidence.generalizability.measuring import MeasuredGeneralizability, Transfer
@@ -21,8 +22,9 @@ def describe(
 ) -> None:
     margin = number(settings.threshold("domain_drop"))
     section.rule = (
-        f"Yes if, in every other domain, r is clearly above zero and falls from home by at most {margin}. No if it "
-        "clearly falls by more in one, and a narrower range of people there does not explain that."
+        f"Yes if, in every other corpus, the correlation with {settings.yardstick} is clearly above zero and falls by "
+        f"at most {margin}. No if it clearly falls by more in one, unless the people there vary less and that may "
+        "explain it."
     )
     section.limits += [
         "r also falls where people write less or have poorer labels. A model trained in that domain shows how much "
@@ -41,10 +43,9 @@ def describe(
         section.missing.append("No trait has labels both at home and elsewhere: supply them with --truth.")
     if any("macro_f1" not in line.statistics for line in measured.classes):
         section.missing.append("A shifted threshold shows only where the predictor's own is known: supply --cutoff.")
-    section.judgements = [
-        Judgement(trait, ruling.verdict, _reason(ruling, measured.home, margin), ruling.basis.domain, ruling.basis.drop)
-        for trait, ruling in rulings.items()
-    ]
+    section.judgements = [one.judgement(trait, _reason(one, measured.home, margin)) for trait, one in rulings.items()]
+    if rulings and measured.unlabelled:
+        section.requests.append(f"{settings.label_kind} for the people in {listing(measured.unlabelled)}")
     _add_tables(section, measured)
     if measured.transfers:
         section.findings = _findings(measured, settings) + _shifted_threshold(measured, settings)
@@ -53,18 +54,10 @@ def describe(
         _describe_shifts(section, measured)
 
 
-def _sentence(one: Transfer, home: str) -> str:
+def _change(one: Transfer, home: str) -> str:
     return (
-        f"Predicted {one.trait} has r = {number(one.at_home.value)} in {home} and {with_interval(one.validity_r)} in "
-        f"{one.domain}, {a_fall(one.drop)}."
-    )
-
-
-def _restriction(one: Transfer) -> str:
-    assert one.unrestricted_drop
-    return (
-        f"The people in {one.domain} vary less. Corrected for that restriction of range, it is "
-        f"{a_fall(one.unrestricted_drop)}, if both domains use the same scales."
+        f"the correlation for {one.trait} is {number(one.at_home.value)} in {home} and "
+        f"{number(one.validity_r.value)} in {one.domain}"
     )
 
 
@@ -77,7 +70,16 @@ def _reason(ruling: Ruling[Transfer], home: str, margin: str) -> str:
     ending = f"It is not clearly above chance in {ruling.basis.domain}." if ruling.ground else endings[ruling.verdict]
     if ruling.ground == "confounded" and (adjusted := ruling.basis.adjusted_r):
         ending = f"But with the covariates held constant, r there is only {with_interval(adjusted)}."
-    return f"{_sentence(ruling.basis, home)} {_restriction(ruling.basis) if ruling.ground == 'restricted' else ending}"
+    if ruling.ground == "restricted" and (corrected := ruling.basis.unrestricted_drop):
+        ending = (
+            f"The people in {ruling.domain} vary less. Corrected for that restriction of range, it is "
+            f"{a_fall(corrected)}, if both domains use the same scales."
+        )
+    one = ruling.basis
+    return (
+        f"Predicted {one.trait} has r = {number(one.at_home.value)} in {home} and {with_interval(one.validity_r)} in "
+        f"{one.domain}, {a_fall(one.drop)}. {ending}"
+    )
 
 
 def _findings(measured: MeasuredGeneralizability, settings: Settings) -> list[Finding]:
@@ -86,7 +88,8 @@ def _findings(measured: MeasuredGeneralizability, settings: Settings) -> list[Fi
         return []
     found = []
     if restricted := [r.basis for r in rulings if r.ground == "restricted" and clear_sign(r.basis.drop) > 0]:
-        found.append(Finding("restricted_range", f"{_sentence(restricted[0], home)} {_restriction(restricted[0])}", 55))
+        text = f"The people in {restricted[0].domain} vary less, which may be why {_change(restricted[0], home)}."
+        found.append(Finding("restricted_range", text, 55))
     cautious = CAUTION * len({ruling.basis.trait for ruling in rulings})
     beyond = [ruling.basis for ruling in rulings if ruling.verdict is Verdict.CONTRADICTED]
     likely = [
@@ -97,12 +100,13 @@ def _findings(measured: MeasuredGeneralizability, settings: Settings) -> list[Fi
         and clear_sign(simultaneous(ruling.basis.drop, cautious, settings.confidence_level)) > 0
     ]
     if bound := beyond or likely:
-        hedge = "" if beyond else f", though perhaps by less than the {number(margin)} allowed"
-        text = f"Validity for {listing(dict.fromkeys(one.trait for one in bound))} is lower outside {home}{hedge}."
-        return [*found, Finding("domain_bound", f"{text} {_sentence(bound[0], home)}", 70 if beyond else 60)]
+        hedge = "" if beyond else f", perhaps by under {number(margin)}"
+        traits = listing(dict.fromkeys(one.trait for one in bound))
+        text = f"Agreement falls outside {home} for {traits}{hedge}: {_change(bound[0], home)}."
+        return [*found, Finding("domain_bound", text, 60)]
     above = sum(clear_sign(ruling.basis.validity_r) > 0 for ruling in rulings)
-    text = f"Outside {home}, r is clearly above chance in {above} of {len(rulings)} tests."
-    return [*found, Finding("transfer", f"{text} {_sentence(rulings[0].basis, home)}", 50)]
+    text = f"Outside {home}, the scores are clearly better than chance in {above} of {counted(len(rulings), 'test')}."
+    return [*found, Finding("transfer", text, 45)]
 
 
 def _shifted_threshold(measured: MeasuredGeneralizability, settings: Settings) -> list[Finding]:
@@ -111,9 +115,8 @@ def _shifted_threshold(measured: MeasuredGeneralizability, settings: Settings) -
         cost = simultaneous(found["threshold_cost"], len(lines), settings.confidence_level)
         if clear_sign(cost) > 0 and size(cost) >= _NOTABLE_F1 and clear_sign(found["macro_f1_drop"]) > 0:
             text = (
-                f"The threshold for {trait} does not carry over to {domain}: macro-F1 falls by "
-                f"{with_interval(found['macro_f1_drop'])}, and a new threshold wins back {number(cost.value)}. "
-                f"AUC, which needs no threshold, shows {a_fall(found['auc_drop'])}."
+                f"The cut between high and low on {trait} does not carry over to {domain}. People there are sorted "
+                "clearly worse, and moving the cut would help."
             )
             return [Finding("shifted_threshold", text, 50)]
     return []
@@ -169,12 +172,6 @@ def _add_tables(section: Section, measured: MeasuredGeneralizability) -> None:
 
 def _describe_transfers(section: Section, measured: MeasuredGeneralizability) -> None:
     home, transfers = measured.home, measured.transfers
-    points = [Point(trait, r, home) for trait, r in {one.trait: one.at_home for one in transfers}.items()]
-    points += [Point(one.trait, one.validity_r, one.domain) for one in transfers]
-    caption = f"The predictor's home, which the other domains are set against, is {home}."
-    section.figures.append(
-        Forest("domains", "Validity by domain", "r with the labels", points, [Benchmark("chance", 0)], caption)
-    )
     if measured.matrix:
         section.figures.append(_train_by_test(measured))
     others = listing(dict.fromkeys(one.domain for one in transfers))
@@ -195,7 +192,7 @@ def _train_by_test(measured: MeasuredGeneralizability) -> HeatMap:
     homes = [measured.homes[predictor] for predictor in predictors]
     return HeatMap(
         "train-by-test",
-        "Train by test",
+        "Each predictor's mean correlation with the labels, in each domain",
         [f"{predictor} ({trained})" for predictor, trained in zip(predictors, homes, strict=True)],
         domains,
         [[measured.matrix.get((predictor, domain)) for domain in domains] for predictor in predictors],

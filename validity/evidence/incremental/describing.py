@@ -1,6 +1,6 @@
-"""Incremental evidence in words, tables and a figure."""
+"""Incremental evidence in words and tables."""
 
-from reports.record import Benchmark, Finding, Forest, Judgement, Point, Section, Verdict
+from reports.record import Finding, Section, Verdict
 from validity.evidence.drawn import add_line
 from validity.evidence.incremental.measuring import Addition, MeasuredIncremental
 from validity.evidence.references import FULLER
@@ -19,7 +19,7 @@ _COLUMNS = {
     "r2_after": "R² after",
     "delta_r2": "Gain",
     "cv_delta_r2": "Cross-validated gain",
-    "adjusted_delta_r2": "Gain over true scores",
+    "adjusted_delta_r2": "Gain over error-free labels",
 }
 _NO_FAULT = "That is no fault: a faithful stand-in adds nothing."
 
@@ -29,9 +29,8 @@ def describe(
 ) -> None:
     least = settings.threshold("incremental_r2")
     section.rule = (
-        f"Yes if the score clearly adds at least {number(least)} to R² for some outcome, also after correcting for "
-        "the labels' unreliability, demographics and extreme values. No if it clearly adds less for every outcome. "
-        f"{_NO_FAULT}"
+        f"Yes if the score clearly explains a further {number(least)} of some outcome (R²), allowing for background "
+        f"and for error in {settings.yardstick}. No if it clearly adds less for every outcome. {_NO_FAULT}"
     )
     section.limits += [
         "A second measure of a trait adds to an unreliable first one while holding nothing new. "
@@ -50,42 +49,31 @@ def describe(
             f"The labels' reliability is not known for {listing(measured.assumed)}, so a gain had to survive one of "
             f"{number(LEAST_RELIABILITY)}: supply --truth-reliability or --truth-items FILE."
         )
-    section.judgements = [
-        Judgement(trait, ruling.verdict, _reason(ruling, settings), ruling.basis.domain, ruling.basis.net)
-        for trait, ruling in rulings.items()
-    ]
+        own = "its answers item by item" if settings.labels_by == "self" else "each observer's own ratings"
+        section.requests.append(f"the reliability of {settings.yardstick}, or {own}")
+    section.judgements = [ruling.judgement(trait, _reason(ruling, settings)) for trait, ruling in rulings.items()]
     for verdict, text, weight in (
-        (Verdict.SUPPORTED, "The scores for {traits} say something about outcomes that {base} does not.", 50),
-        (Verdict.CONTRADICTED, "For the outcomes tested, the scores for {traits} add nothing to {base}.{excuse}", 35),
+        (Verdict.SUPPORTED, "The scores for {traits} explain more of an outcome than {base} alone.", 45),
+        (Verdict.CONTRADICTED, "For the outcomes tested, the scores for {traits} add little or nothing to {base}.", 35),
     ):
         if chosen := [ruling.basis for ruling in rulings.values() if ruling.verdict is verdict]:
-            excuse = f" {_NO_FAULT}" if chosen[0].corrected else ""
-            text = text.format(
-                traits=listing(one.trait for one in chosen), base=_base(chosen[0], settings), excuse=excuse
-            )
+            text = text.format(traits=listing(one.trait for one in chosen), base=_base(chosen[0], settings))
             section.findings.append(Finding("incremental", text, weight))
     _add_tables(section, measured)
-    points = [
-        Point(f"{trait}, for {r.basis.outcome}{in_domain(r.basis.domain)}", r.basis.net) for trait, r in rulings.items()
-    ]
-    caption = "Each trait's net gain, for the outcome that decided its verdict."
-    section.figures.append(
-        Forest("incremental", "What the scores add", "Gain in R²", points, [Benchmark("worth having", least)], caption)
-    )
     _add_methods(section, measured.additions[0], settings)
 
 
 def _base(addition: Addition, settings: Settings) -> str:
     if not addition.corrected:
-        return "the set of covariates"
-    return f"{settings.yardstick} with the covariates" if settings.controls else settings.yardstick
+        return "the controls"
+    return f"{settings.yardstick} with the controls" if settings.controls else settings.yardstick
 
 
 def _reason(ruling: Ruling[Addition], settings: Settings) -> str:
     one, least = ruling.basis, number(settings.threshold("incremental_r2"))
+    gain = "under .001" if one.net.high is not None and one.net.high < 0.0005 else with_interval(one.net, 3)
     text = (
-        f"Over {_base(one, settings)}, predicted {one.trait} adds {with_interval(one.net, 3)} to R² for "
-        f"{one.outcome}{in_domain(one.domain)}"
+        f"Over {_base(one, settings)}, predicted {one.trait} adds {gain} to R² for {one.outcome}{in_domain(one.domain)}"
     )
     if number(one.observed.value, 3) != number(one.net.value, 3):
         text += (
@@ -101,13 +89,17 @@ def _reason(ruling: Ruling[Addition], settings: Settings) -> str:
 
 
 def _add_tables(section: Section, measured: MeasuredIncremental) -> None:
-    columns = {"net_delta_r2": "Net gain", "trait_delta_r2": "Gain", "trait_adjusted_delta_r2": "Gain over true scores"}
+    columns = {
+        "net_delta_r2": "Net gain",
+        "trait_delta_r2": "Gain",
+        "trait_adjusted_delta_r2": "Gain over error-free labels",
+    }
     table = section.table(
         "Each trait's score on its own",
         columns,
-        note="Over the labels and any controls. The net gain is the smallest of the other two, "
-        "the gain over demographics too, and the gain without "
-        "extreme values. Its interval allows for the number of outcomes.",
+        note="Over the labels and any controls. The net gain is the least of four: the plain gain, and those after "
+        "allowing for error in the labels, demographics or extreme values. Its interval allows for the number of "
+        "outcomes.",
         detail_heading="Outcome",
     )
     for one in measured.additions:
@@ -122,7 +114,7 @@ def _add_tables(section: Section, measured: MeasuredIncremental) -> None:
 
 def _add_methods(section: Section, addition: Addition, settings: Settings) -> None:
     section.methods.append(
-        f"Outcomes were regressed on {_base(addition, settings)}, with and without the scores, in sample and by "
+        f"Outcomes were regressed on {_base(addition, settings)}, with and without the scores, on everyone and by "
         "leave-one-out cross-validation."
     )
     if addition.corrected:

@@ -1,21 +1,24 @@
 """The rule for incremental evidence."""
 
-from reports.record import Verdict
+from reports.record import Standard, Verdict
 from validity.evidence.incremental.measuring import Addition, MeasuredIncremental
-from validity.evidence.verdicts import Ruling, at_least
+from validity.evidence.verdicts import WORST_FIRST, Ruling, by_trait
 from validity.settings import Settings
 
 
 def judge(measured: MeasuredIncremental, settings: Settings) -> dict[str, Ruling[Addition]]:
     """Each trait is judged on its best outcome, in the first domain that has one."""
     least = settings.threshold("incremental_r2")
+    standard = Standard("Further share of an outcome that is explained (R²)", "gain", least, digits=3)
     defined = [addition for addition in measured.additions if addition.net.value is not None]
-    rulings: dict[str, Ruling[Addition]] = {}
-    for place in dict.fromkeys((addition.trait, addition.domain) for addition in defined):
-        own = sorted(
-            (one for one in defined if (one.trait, one.domain) == place), key=lambda one: -(one.net.value or 0)
-        )
-        verdicts = [at_least(addition.net, least) for addition in own]
-        best = next(v for v in (Verdict.SUPPORTED, Verdict.INCONCLUSIVE, Verdict.CONTRADICTED) if v in verdicts)
-        rulings.setdefault(place[0], Ruling(best, own[verdicts.index(best)]))
-    return rulings
+    domains = list(dict.fromkeys(addition.domain for addition in defined))
+
+    def rank(ruling: Ruling[Addition]) -> tuple[int, int, float]:
+        """A No rests on the highest upper limit."""
+        net = ruling.basis.net
+        gain = net.high if ruling.verdict is Verdict.CONTRADICTED else net.value
+        return domains.index(ruling.domain), -WORST_FIRST.index(ruling.verdict), -(gain or 0)
+
+    rulings = sorted((Ruling.on(one, one.net, standard, one.domain, one.outcome) for one in defined), key=rank)
+    found = by_trait((ruling.basis.trait, ruling) for ruling in rulings)
+    return {addition.trait: found[addition.trait] for addition in defined}

@@ -46,6 +46,8 @@ class Gain:
         if self.note:
             return Estimate(n=self.n, method=method, note=self.note)
         low, high = _noncentrality_limits(self.value / self.noise, self.df_added, self.df_residual, level)
+        # Near a slope of zero the inverted interval shrinks to a point, though the slope's own does not.
+        high = max(high, special.ndtri(0.5 + level / 2) ** 2)
         p = special.fdtrc(self.df_added, self.df_residual, self.f)
         low, high = min(low * self.noise, self.value), max(min(high * self.noise, 1), self.value)
         return Estimate(self.value, low, high, self.n, method, p)
