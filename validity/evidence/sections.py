@@ -9,7 +9,7 @@ from validity.evidence import together
 from validity.evidence.content.ratings import POSTS_TO_RATE
 from validity.evidence.settling import Growth, Projection, estimates_in
 from validity.evidence.study import Study
-from validity.evidence.verdicts import Ruling, listing
+from validity.evidence.verdicts import Ruling, in_domain, listing
 from validity.kinds import KINDS
 
 _WHY_NO_YES = {
@@ -76,21 +76,29 @@ def _section(study: Study, own: _Assessment, signal: _Assessment | None) -> Sect
         if judgement.verdict is Verdict.INCONCLUSIVE:
             _advise(study, judgement, own, holding)
     if KINDS[kind].needs_signal:
-        _tell_signal(own.section, {trait: one.ground for trait, one in signals.items()})
+        _tell_signal(own.section, list(signals.values()))
     return own.section
 
 
-def _tell_signal(section: Section, grounds: dict[str, str]) -> None:
+def _tell_signal(section: Section, signals: list[Judgement]) -> None:
     """No sentence names a reversed trait without saying so, or promises one person what seen labels gave."""
 
     def told(text: str) -> str:
-        named = [t for t in grounds if grounds[t] == "reversed" and re.search(rf"(?<!\w){re.escape(t)}(?!\w)", text)]
-        return f"{text} The scores for {listing(named)} are reversed." if named else text
+        named = [one for one in signals if re.search(rf"(?<!\w){re.escape(one.trait)}(?!\w)", text)]
+        if not (turned := [one for one in named if one.ground == "reversed"]):
+            return text
+        subject = "These scores" if turned == named else f"The scores for {listing(one.trait for one in turned)}"
+        return f"{text} {subject} are reversed{_only_in(turned[0])}."
 
     for finding in section.findings:
         finding.text = told(finding.text)
-    has_seen_labels = {"copy", "trained"} & set(grounds.values())
+    has_seen_labels = any(one.ground in ("copy", "trained") for one in signals)
     section.for_one_person = [] if has_seen_labels else [told(text) for text in section.for_one_person]
+
+
+def _only_in(signal: Judgement) -> str:
+    """The place of a fault that other domains do not share."""
+    return in_domain(signal.domain) if any(other.ground != signal.ground for other in signal.elsewhere) else ""
 
 
 def withhold_small(measured: object, fewest: int) -> None:
@@ -116,7 +124,7 @@ def _hold_to_signal(judgement: Judgement, signal: Judgement | None) -> None:
     for other in judgement.elsewhere:
         _withhold(other, by_domain.get(other.domain, signal))
     if signal and signal.ground == "reversed":
-        judgement.reason = f"The scores are reversed: they run against the labels. {judgement.reason}"
+        judgement.reason = f"The scores are reversed{_only_in(signal)}: they run against the labels. {judgement.reason}"
     was_yes = judgement.verdict is Verdict.SUPPORTED
     if _withhold(judgement, signal):
         judgement.reason += f" But {'that earns no Yes, since ' if was_yes else ''}{judgement.caveat}."

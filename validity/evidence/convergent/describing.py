@@ -21,7 +21,7 @@ def describe(
     least = number(settings.threshold("convergent_r"))
     section.rule = (
         f"Yes if the correlation (r) with {settings.yardstick} is clearly at least {least}, and No if it is clearly "
-        "less. Published advice is to avoid a stand-in under .50, and to prefer one above .70."
+        "less. Published advice: avoid a stand-in under .50, and prefer one above .70."
     )
     section.limits += [
         "Agreement is with these labels in these people, and says little about any one person.",
@@ -44,7 +44,7 @@ def describe(
         section.findings += [Finding("top_fifth", text, 30) for text in section.for_one_person]
     if any(one.is_binary for one in ranked):
         section.rule += " For high-or-low labels, r is with the trait behind them."
-        section.requests.append(f"the full scores of {settings.yardstick}, in place of labels of high or low")
+        section.requests.append("the full scores from which people were labelled high or low")
     section.findings += _selection(home) + _remarks(home)
     add_tables(section, measured)
     add_figures(section, measured, settings)
@@ -94,12 +94,12 @@ def _top_fifth(ranked: list[Agreement], settings: Settings) -> list[str]:
     if not (known := [one for one in ranked if one.averaged[hits].estimate.value is not None]):
         return []
     ends = [known[0], *known[1:][-1:]]
-    opening = f"Of the people scored in the top fifth{place}, {settings.yardstick}"
+    opening = f"Of the people{place} scored in the top fifth,"
     if is_binary:
-        shares = (f"{share(one, hits)} for {one.trait} (by chance {share(one, 'prevalence')})" for one in ends)
-        return [f"{opening} calls high {listing(shares)}."]
+        shares = (f"{share(one, hits)} high on {one.trait} (by chance {share(one, 'prevalence')})" for one in ends)
+        return [f"{opening} {settings.yardstick} puts {listing(shares)}."]
     shares = (f"{share(one, hits)} for {one.trait}" for one in ends)
-    return [f"{opening} also puts there {listing(shares)}; chance would give 20%."]
+    return [f"{opening} the share that {settings.yardstick} also puts there is {listing(shares)} (by chance, 20%)."]
 
 
 def _selection(home: InDomain) -> list[Finding]:

@@ -1,8 +1,6 @@
 """Criterion evidence in words, tables and figures."""
 
-from collections.abc import Callable
-
-from reports.record import Benchmark, Estimate, Finding, Forest, Point, Section, Verdict
+from reports.record import Benchmark, Finding, Forest, Point, Section, Verdict
 from reports.wording import capitalised, counted
 from validity.evidence.criterion.judging import bound, is_expected, ruling_on_claim, ruling_on_relation
 from validity.evidence.criterion.measuring import Claim, MeasuredCriterion, Relation
@@ -19,7 +17,7 @@ def describe(
 ) -> None:
     section.rule = (
         "Yes if every declared expectation clearly holds; No if one clearly fails. Otherwise, Yes if the scores show "
-        f"at least half of {settings.yardstick}'s clear relations; No if one is opposite, or over "
+        f"at least half the clear relations that {settings.yardstick} has; No if one is opposite, or over "
         f"{number(settings.threshold('criterion_gap'))} weaker than expected at their accuracy."
     )
     section.limits += [
@@ -68,13 +66,9 @@ def _subject(relation: Relation) -> str:
     return relation.subject + relation.coding + in_domain(relation.domain)
 
 
-def _related(relation: Relation, settings: Settings, told: Callable[[Estimate], str] = with_interval) -> str:
-    text = f"Predicted {relation.trait} correlates {told(relation.predicted)} with {_subject(relation)}"
-    return f"{text}, and {settings.yardstick} {told(relation.true)}." if relation.true else f"{text}."
-
-
-def _bare(estimate: Estimate) -> str:
-    return number(estimate.value)
+def _related(relation: Relation, settings: Settings) -> str:
+    text = f"Predicted {relation.trait} correlates {with_interval(relation.predicted)} with {_subject(relation)}"
+    return f"{text}, and {settings.yardstick} {with_interval(relation.true)}." if relation.true else f"{text}."
 
 
 def _expectation(claim: Claim, settings: Settings) -> str:
@@ -107,10 +101,8 @@ def _reason(ruling: Ruling[Relation | Claim], settings: Settings) -> str:
     opening = _declared(basis, settings) if isinstance(basis, Claim) else _related(basis, settings)
     if ruling.ground == "confounded" and relation.adjusted:
         return f"{opening} But with the covariates held constant, r is {with_interval(relation.adjusted)}."
-    if isinstance(basis, Claim):
-        return opening + (
-            " Noise would do as well: declare a relation too." if ruling.ground == "only absences" else ""
-        )
+    if ruling.ground == "only absences":
+        return f"{opening} Noise would do as well: declare a relation too."
     if ruling.ground == "nothing expected":
         return f"{opening} The labels have no clear relation that the scores should share."
     endings = {
@@ -118,7 +110,7 @@ def _reason(ruling: Ruling[Relation | Claim], settings: Settings) -> str:
         Verdict.CONTRADICTED: _miss(ruling, relation),
         Verdict.INCONCLUSIVE: "These data cannot show whether the scores have that relation.",
     }
-    return f"{opening} {endings[ruling.verdict]}"
+    return opening if isinstance(basis, Claim) else f"{opening} {endings[ruling.verdict]}"
 
 
 def _findings(measured: MeasuredCriterion, settings: Settings) -> list[Finding]:
@@ -133,22 +125,20 @@ def _findings(measured: MeasuredCriterion, settings: Settings) -> list[Finding]:
     if not compared:
         strongest = max(measured.relations, key=lambda relation: size(relation.predicted), default=None)
         if strongest and not claims:
-            found.append(
-                Finding("criterion", f"{_related(strongest, settings)} Nothing was declared to judge it by.", 30)
-            )
+            found.append(Finding("criterion", f"{_related(strongest, settings)} Nothing was declared of it.", 30))
         return found
 
     expected = [(relation, ruling_on_relation(relation, settings)) for relation in compared if is_expected(relation)]
     declared = {claim.relation.trait for claim in claims if claim.hypothesis.direction != "none"}
     for relation, ruling in expected:
         if ruling.verdict is Verdict.CONTRADICTED and relation.trait not in declared:
-            text = f"{_related(relation, settings, _bare)} {_miss(ruling, relation)}"
+            text = f"{_related(relation, settings)} {_miss(ruling, relation)}"
             found.append(Finding("criterion_mismatch", text, 60))
             break
     shown = sum(ruling.verdict is Verdict.SUPPORTED for _, ruling in expected)
     tally = f"{capitalised(settings.yardstick)} has {counted(len(expected), 'clear relation')} to outcomes"
     tally += " over all domains" if len({relation.domain for relation in compared}) > 1 else ""
-    tally += f", and the scores clearly share {shown}." if expected else "."
+    tally += f", and the scores clearly share {shown or 'none'}." if expected else "."
     return [*found, Finding("criterion", tally, 50 if expected else 30), *_beyond_the_labels(compared, settings)]
 
 
@@ -157,14 +147,10 @@ def _beyond_the_labels(relations: list[Relation], settings: Settings) -> list[Fi
     for relation in sorted(relations, key=lambda relation: -size(relation.error or relation.predicted)):
         if relation.error and stands_out(simultaneous(relation.error, len(relations), level), margin):
             is_better = relation.difference and clear_sign(relation.difference) == clear_sign(relation.predicted) != 0
-            how = (
-                f"more strongly than {settings.yardstick} does"
-                if is_better
-                else f"beyond what it shares with {settings.yardstick}"
-            )
+            how = "more strongly than {} does" if is_better else "beyond what it shares with {}"
             text = (
-                f"Predicted {relation.trait} relates to {_subject(relation)} {how}. It may read a shared bias, "
-                "another trait, or something that the labels miss."
+                f"Predicted {relation.trait} relates to {_subject(relation)} {how.format(settings.yardstick)}. It may "
+                "read a bias, another trait, or what the labels miss."
             )
             return [Finding("error_predicts_outcome", text, 45)]
     return []
@@ -213,7 +199,7 @@ def _add_figures(section: Section, measured: MeasuredCriterion) -> None:
         section.figures.append(
             Forest(
                 "criterion",
-                "Correlations of scores and labels with outcomes",
+                "Scores and labels against outcomes",
                 "r",
                 shown,
                 [Benchmark("no relation", 0)],

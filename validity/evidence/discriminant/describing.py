@@ -55,8 +55,8 @@ def describe(
 def _reason(ruling: Ruling[Distinction]) -> str:
     margin, twin = ruling.basis
     reason = (
-        f"The score correlates {number(margin.own_r.value)} with its own label, and, sign aside, "
-        f"{number(margin.other_r.value)} with {margin.rival}: a lead of {with_interval(margin.estimate)}."
+        f"The score correlates {number(margin.own_r.value)} with its own label{in_domain(margin.domain)}, and, sign "
+        f"aside, {number(margin.other_r.value)} with {margin.rival}: a lead of {with_interval(margin.estimate)}."
     )
     if twin:
         likeness = f"their {twin.statistic} is {with_interval(twin.estimate)}"

@@ -109,8 +109,8 @@ def _findings(rulings: list[Ruling[Signal]], held: list[str], *, is_judged: bool
     if signals := traits("confounded"):
         worst = max(signals, key=lambda signal: (signal.r.value or 0) - (signal.adjusted_r.value or 0))
         text = (
-            f"The scores for {names(signals)}{place} owe much of their agreement to {listing(held)}. Without it, r "
-            f"for {worst.trait} falls from {number(worst.r.value)} to {number(worst.adjusted_r.value)}."
+            f"The scores for {names(signals)}{place} owe much of their agreement to {listing(held)}. Allowing for "
+            f"that, r for {worst.trait} falls from {number(worst.r.value)} to {number(worst.adjusted_r.value)}."
         )
         found.append(Finding("confounded", text, 96))
     if signals := traits("copy"):
