@@ -59,7 +59,7 @@ def test_every_sentence_that_names_a_reversed_trait_says_so_and_where():
 def test_one_person_is_told_the_weakest_trait_and_the_strongest():
     section = section_of(make_study(sample([0.5, 0.8, 0.2])), "model", "convergent")
     low, high = (estimate(section, "top_fifth_hit_rate", t).value for t in ("extraversion", "conscientiousness"))
-    assert f"{low:.0%} for extraversion and {high:.0%} for conscientiousness" in section.for_one_person[0]
+    assert f"from {low:.0%} for extraversion to {high:.0%} for conscientiousness" in section.for_one_person[0]
 
 
 def test_copied_labels_promise_one_person_nothing():

@@ -69,7 +69,7 @@ def _reason(ruling: Ruling[Agreement], least: str, settings: Settings) -> str:
             f"{least}."
         )
     ending = {
-        Verdict.SUPPORTED: f"That is above the {least} that a stand-in needs at least; above .70 is recommended.",
+        Verdict.SUPPORTED: f"That reaches the {least} that a stand-in needs; above .70 is recommended.",
         Verdict.CONTRADICTED: f"That is below the {least} that a stand-in needs.",
     }
     return f"{text}. {ending.get(ruling.verdict, f'These data cannot place it above or below {least}.')}"
@@ -93,13 +93,14 @@ def _top_fifth(ranked: list[Agreement], settings: Settings) -> list[str]:
     hits = "top_fifth_high_pole" if is_binary else "top_fifth_hit_rate"
     if not (known := [one for one in ranked if one.averaged[hits].estimate.value is not None]):
         return []
+    known.sort(key=lambda one: 0 if is_binary else one.averaged[hits].estimate.value or 0)
     ends = [known[0], *known[1:][-1:]]
     opening = f"Of the people{place} scored in the top fifth,"
     if is_binary:
         shares = (f"{share(one, hits)} high on {one.trait} (by chance {share(one, 'prevalence')})" for one in ends)
         return [f"{opening} {settings.yardstick} puts {listing(shares)}."]
-    shares = (f"{share(one, hits)} for {one.trait}" for one in ends)
-    return [f"{opening} the share that {settings.yardstick} also puts there is {listing(shares)} (by chance, 20%)."]
+    span = ("runs from " if ends[1:] else "is ") + " to ".join(f"{share(one, hits)} for {one.trait}" for one in ends)
+    return [f"{opening} the share that {settings.yardstick} also puts there {span} (by chance, 20%)."]
 
 
 def _selection(home: InDomain) -> list[Finding]:

@@ -7,6 +7,9 @@ from validity.evidence.verdicts import Ruling, by_trait
 from validity.settings import Hypothesis, Settings
 from validity.stats.core.multiplicity import clear_sign, size
 
+_RISING = Standard("Correlation with an outcome that rises with the trait", "r", least=0)
+_FALLING = Standard("Correlation with an outcome that falls as the trait rises", "r", most=0)
+
 
 def judge(measured: MeasuredCriterion, settings: Settings) -> dict[str, Ruling[Relation | Claim]]:
     """Each trait is judged in the first domain that has something to judge, the home domain first."""
@@ -67,7 +70,7 @@ def ruling_on_relation(relation: Relation, settings: Settings) -> Ruling[Relatio
 
 def ruling_on_claim(claim: Claim, settings: Settings) -> Ruling[Relation | Claim]:
     hypothesis, relation = claim.hypothesis, claim.relation
-    standard = _standard(hypothesis.direction, bound(hypothesis, settings), is_gap=bool(hypothesis.group))
+    standard = _declared(hypothesis, bound(hypothesis, settings))
     about = f"{hypothesis.higher} against {hypothesis.lower or 'the rest'}" if hypothesis.group else _about(relation)
     ruling: Ruling[Relation | Claim] = Ruling.on(claim, relation.predicted, standard, relation.domain, about)
     is_absence = hypothesis.direction == "none" and ruling.verdict is not Verdict.NOT_ASSESSED
@@ -76,8 +79,8 @@ def ruling_on_claim(claim: Claim, settings: Settings) -> Ruling[Relation | Claim
 
 def _shared(relation: Relation) -> Ruling[Relation | Claim]:
     """On whether the scores' relation goes the way of the labels'."""
-    direction = "negative" if relation.true and (relation.true.value or 0) < 0 else "positive"
-    return Ruling.on(relation, relation.predicted, _standard(direction), relation.domain, _about(relation))
+    standard = _FALLING if relation.true and (relation.true.value or 0) < 0 else _RISING
+    return Ruling.on(relation, relation.predicted, standard, relation.domain, _about(relation))
 
 
 def _doubted(ruling: Ruling[Relation | Claim], relation: Relation) -> Ruling[Relation | Claim]:
@@ -88,11 +91,12 @@ def _doubted(ruling: Ruling[Relation | Claim], relation: Relation) -> Ruling[Rel
     return ruling
 
 
-def _standard(direction: str, limit: float = 0, *, is_gap: bool = False) -> Standard:
-    quantity, symbol, unit = ("Gap between groups", "gap", "SD") if is_gap else ("Correlation with an outcome", "r", "")
-    least, most = {"positive": (limit, None), "negative": (None, 0 - limit), "none": (-limit, limit)}[direction]
-    expected = "near zero" if direction == "none" else direction
-    return Standard(f"{quantity}, expected to be {expected}", symbol, least, most, unit)
+def _declared(hypothesis: Hypothesis, limit: float) -> Standard:
+    ends = {"positive": (limit, None), "negative": (None, 0 - limit), "none": (-limit, limit)}[hypothesis.direction]
+    declared = f"declared to be {hypothesis.direction.replace('none', 'near zero')}"
+    if hypothesis.group:
+        return Standard(f"Gap between groups, {declared}", "gap", *ends, unit="SD")
+    return Standard(f"Correlation with an outcome, {declared}", "r", *ends)
 
 
 def _about(relation: Relation) -> str:

@@ -80,7 +80,7 @@ def _reason(ruling: Ruling[Addition], settings: Settings) -> str:
             f" ({number(one.observed.value, 3)} before allowing for unreliable labels, demographics and extreme values)"
         )
     endings = {
-        Verdict.SUPPORTED: f"That is clearly above {least}.",
+        Verdict.SUPPORTED: f"That is clearly at least {least}.",
         Verdict.CONTRADICTED: f"It adds less than {least} for every outcome."
         + (f" {_NO_FAULT}" if one.corrected else ""),
         Verdict.INCONCLUSIVE: f"These data cannot place that above or below {least}.",

@@ -13,11 +13,11 @@ def judge(measured: MeasuredIncremental, settings: Settings) -> dict[str, Ruling
     defined = [addition for addition in measured.additions if addition.net.value is not None]
     domains = list(dict.fromkeys(addition.domain for addition in defined))
 
-    def rank(ruling: Ruling[Addition]) -> tuple[int, int, float]:
+    def rank(ruling: Ruling[Addition]) -> tuple[float, ...]:
         """A No rests on the highest upper limit."""
         net = ruling.basis.net
-        gain = net.high if ruling.verdict is Verdict.CONTRADICTED else net.value
-        return domains.index(ruling.domain), -WORST_FIRST.index(ruling.verdict), -(gain or 0)
+        gain = 0 if ruling.verdict is Verdict.CONTRADICTED else net.value or 0
+        return domains.index(ruling.domain), -WORST_FIRST.index(ruling.verdict), -gain, -(net.high or 0)
 
     rulings = sorted((Ruling.on(one, one.net, standard, one.domain, one.outcome) for one in defined), key=rank)
     found = by_trait((ruling.basis.trait, ruling) for ruling in rulings)

@@ -83,7 +83,7 @@ def _reason(ruling: Ruling[Signal], measured: MeasuredSignal, settings: Settings
         "reversed": "The scores are reversed: they run against the labels.",
     }
     by_verdict = {
-        Verdict.SUPPORTED: f"That is clearly above {least}.",
+        Verdict.SUPPORTED: f"That is clearly at least {least}.",
         Verdict.CONTRADICTED: f"That is clearly below {least}.",
         Verdict.INCONCLUSIVE: f"These data cannot place it above or below {least}.",
     }
