@@ -44,7 +44,7 @@ def compared(new, old=OLD, trait="openness", **settings):
 )
 def test_each_kind_of_change_is_named(new, verdict, found):
     section = compared(new, **BY_AGE | {"groups": ["age", "sex"]})
-    assert (verdicts(section), codes(section) - {"agreement"}) == ({"openness": verdict}, found)
+    assert (verdicts(section), codes(section) - {"agreement", "versions"}) == ({"openness": verdict}, found)
 
 
 @pytest.mark.parametrize(("trait", "sign"), [("openness", 1), ("neuroticism", -1)])
@@ -85,7 +85,7 @@ def test_a_tiny_rise_takes_nobody_who_ties_across_the_cut():
 
 def test_a_version_that_gives_one_score_is_named():
     section = compared(np.ones(N))
-    said = [section.judgements[0].reason, *(finding.text for finding in section.findings)]
+    said = [section.judgements[0].reason, *(finding.text for finding in section.findings[1:])]
     assert said == ["The new version gives everyone the same score for openness."] * 2
 
 

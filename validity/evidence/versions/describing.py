@@ -51,7 +51,8 @@ def describe(measured: MeasuredVersions, rulings: dict[str, Ruling[Condition]], 
     section.judgements = [own.judgement(trait, _reason(own, measured, settings)) for trait, own in rulings.items()]
     for trait in dict.fromkeys(trait for trait, _ in measured.unpaired if trait not in rulings):
         section.judgements.append(Judgement(trait, Verdict.NOT_ASSESSED, "Too few people have both versions' scores."))
-    section.findings = _findings(measured, settings)
+    found = _findings(measured, settings)
+    section.findings = [Finding("versions", _answer(section), max(64, *(one.weight for one in found)) + 1), *found]
     if (most := max(measured.revisions, key=lambda one: size(one.crossing_share))).crossing_share.value is not None:
         section.for_one_person.append(
             f"At the old cut, which selects {settings.selection_rate:.0%}, the new version reverses the decision for "
@@ -64,6 +65,18 @@ def describe(measured: MeasuredVersions, rulings: dict[str, Ruling[Condition]], 
         f"{', and by the paired change in standardised gaps between groups' if measured.gaps else ''}."
     )
     return section
+
+
+def _answer(section: Section) -> str:
+    parts = []
+    for verdict, words in (
+        (Verdict.CONTRADICTED, "differ from the old ones"),
+        (Verdict.SUPPORTED, "are the same as before"),
+        (Verdict.INCONCLUSIVE, "are not shown to be the same"),
+    ):
+        if traits := [one.trait for one in section.judgements if one.verdict is verdict]:
+            parts.append(f"{words} for {listing(traits)}")
+    return f"The scores of {section.predictor} {'; they '.join(parts)}."
 
 
 def _sentence(condition: Condition) -> str:
