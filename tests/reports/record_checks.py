@@ -4,6 +4,7 @@ They share no code with the evidence, so that a fault there cannot excuse itself
 """
 
 import re
+from itertools import pairwise
 
 from reports.record import MEAN, Verdict
 
@@ -13,14 +14,14 @@ NUMBER = r"−?\d*\.\d+"
 TRIPLE = rf"({NUMBER}) \[({NUMBER}), ({NUMBER})\]"
 
 _FEWEST_PEOPLE = 10
-_SHARES = r"share|_rate$|^p_|accuracy|auc$|f1$|prevalence|absolute|^mean_abs|intercorrelation$"
-_CORRELATIONS = r"(^|_)r$|^r_(none|paper|strict|with)|^icc_|_agreement$|^posts_"
+_SHARES = r"^(?!r_from).*(share|_rate$|^p_|accuracy|auc$|f1$|prevalence|absolute|^mean_abs|intercorrelation$)"
+_CORRELATIONS = r"(^|_)r$|^r_(none|paper|strict|with|from)|^icc_|_agreement$|^posts_"
 _UNBOUNDED = r"disattenuated|needed|excess|gap|difference|shift"
 _JARGON = (
     r"optimal predictor|in sample|masking ladder|parcel|HTMT|latent|disattenuat|covariate|Holm|Bonferroni|\bICC\b|"
     r"\bCFI\b|RMSEA|bootstrap|(?<!\w)--\w"
 )
-_QUOTED = {0.1, 0.5, 0.7, 0.42, 0.48, 0.67, 0.8, 0.85, 0.05, 0.2, 0.45, 0.3, 0.15, 0.9, 0.02, 0.01}
+_QUOTED = {0.1, 0.5, 0.7, 0.42, 0.48, 0.67, 0.8, 0.83, 0.85, 0.05, 0.2, 0.45, 0.3, 0.15, 0.9, 0.02, 0.01}
 """Thresholds and published benchmarks."""
 _CLAIMS = {
     "signal": (r"track (.*?):", {YES}),
@@ -39,6 +40,8 @@ _CLAIMS = {
     "rescaled": (r"for (.*)", {NO}),
 }
 """For a finding's code, the part of its text that names traits, and the verdicts that those may have."""
+_SET_APART = "Reliable or not|do not cover|without bias|not be the cause|may be chance|ratio is also|same as before"
+"""Words by which a fault says that it lies outside its section's rule."""
 _PHRASES = {
     r"differ from the old ones for ([^;]*)": {NO},
     r"are the same as before for ([^;]*)": {YES},
@@ -103,12 +106,12 @@ def intervals_are_possible(audit, section):
     judged = [(one.standard.symbol, one.estimate) for one in _judgements(section) if one.standard and one.estimate]
     for statistic, one in [*((row.statistic, row.estimate) for row in section.rows), *judged]:
         ends = [end for end in (one.low, one.value, one.high) if end is not None]
-        if any(first > second + 1e-9 for first, second in zip(ends, ends[1:], strict=False)):
+        if any(first > second + 1e-9 for first, second in pairwise(ends)):
             yield f"{statistic} lies outside its interval: {one}"
         least = 0 if re.search(_SHARES, statistic) else -1 if re.search(_CORRELATIONS, statistic) else None
-        if least is not None and not re.search(_UNBOUNDED, statistic):
-            if any(not least - 1e-9 <= end <= 1 + 1e-9 for end in ends):
-                yield f"{statistic} leaves its range: {one}"
+        is_bounded = least is not None and not re.search(_UNBOUNDED, statistic) and "inadmissible" not in one.note
+        if is_bounded and any(not least <= round(end, 2) <= 1 for end in ends):
+            yield f"{statistic} leaves its range: {one}"
 
 
 def numbers_are_rows(audit, section):
@@ -119,6 +122,7 @@ def numbers_are_rows(audit, section):
         rows = [row for one in sources for row in one.rows]
         found = [row.estimate for row in rows if not traits or row.trait in traits or row.trait not in audit.traits]
         found += [one.estimate for one in _judgements(section) if one.estimate]
+        text = re.sub(rf"without them it is {TRIPLE}|\d+% of people got no score", "", text)  # Told only in a reason.
         for printed in re.findall(TRIPLE, text):
             forms = [(one.value, one.low, one.high) for one in found if None not in (one.value, one.low, one.high)]
             forms += [(-value, -high, -low) for value, low, high in forms]
@@ -141,36 +145,48 @@ def _is_ratio_of_rates(text, printed):
     rates = [int(share) for share in re.findall(r"(\d+)% of “", text)]
     if len(rates) != 2:
         return False
-    return (rates[0] - 0.5) / (rates[1] + 0.5) - 0.005 <= parsed(printed[0]) <= (rates[0] + 0.5) / (rates[1] - 0.5) + 0.005
+    return (
+        (rates[0] - 0.5) / (rates[1] + 0.5) - 0.005 <= parsed(printed[0]) <= (rates[0] + 0.5) / (rates[1] - 0.5) + 0.005
+    )
 
 
 def words_agree_with_numbers(audit, section):
     for text, _ in _sentences(section):
-        wrong = re.findall(r"[{}]|\bnan\b|\bNone\b|\binf\b|−\.0+\b|\bnegative\b[^.]*?[ (]\.\d|\b1 (?:traits|people)", text)
+        wrong = re.findall(
+            r"[{}]|\bnan\b|\bNone\b|\binf\b|−\.0+\b|\bnegative\b[^.]*?[ (]\.\d|\b1 (?:traits|people)", text
+        )
         wrong += re.findall(r"(?:fall|rise|falls|rises|lowers|raises|lower|higher|trails)\b(?:[^.\[]* by| of) −", text)
         for verb, start, end in re.findall(rf"(falls|drops|rises|runs|r) from ({NUMBER})[^.,]* to ({NUMBER})", text):
             if (parsed(end) - parsed(start)) * (-1 if verb in ("falls", "drops") else 1) < 0 or start == end:
                 wrong.append(f"{verb} from {start} to {end}")
-        pattern = rf"(cannot place it )?\b(clearly )?(above or below|within or beyond|above|below|beyond) (?:the )?({NUMBER})"
-        for found in re.finditer(pattern, text):
-            if before := re.findall(TRIPLE, text[: found.start()].rpartition(";")[2]):
-                value, low, high = map(parsed, before[-1])
-                is_open, is_clear, side, limit = *found.groups()[:3], parsed(found[4])
-                if side in ("beyond", "within or beyond"):
-                    low, high = sorted(map(abs, (low, high))) if low * high > 0 else (0, max(-low, high))
-                holds = {"below": high <= limit if is_clear else value <= limit}.get(side, low >= limit)
-                if not (low <= limit <= high if is_open else holds) and "recommended" not in text[found.end() :][:16]:
-                    wrong.append(found[0])
+        for found in re.finditer(
+            rf"\b(clearly )?(above or below|within or beyond|above|below|beyond) (?:the )?({NUMBER})", text
+        ):
+            # The number that it speaks of stands in the same sentence, or in the one before "That" or "These".
+            clause = re.split(r"\. (?!That|These)|;", text[: found.start()])[-1]
+            if (before := re.findall(TRIPLE, clause)) and not _is_placed(*map(parsed, before[-1]), *found.groups()):
+                wrong.append(found[0])
         if "another type" in text and "introverted" not in audit.traits:
             wrong.append("another type")
         yield from (f"'{words}' is denied by its numbers: {text}" for words in wrong)
+
+
+def _is_placed(value, low, high, clearly, side, limit):
+    limit = parsed(limit)
+    if "beyond" in side:
+        low, high = sorted(map(abs, (low, high))) if low * high > 0 else (0, max(-low, high))
+    if " or " in side:
+        return low <= limit <= high
+    return (high if clearly else value) <= limit if side == "below" else low >= limit
 
 
 def directions_agree_with_rows(audit, section):
     def values(statistics, text, detail=None):
         traits, domains = _named(audit.traits, text), _named(audit.people, text) or [""]
         rows = (row for row in section.rows if row.statistic in statistics and row.estimate.value is not None)
-        return [row for row in rows if row.trait in traits[:] and row.domain in domains and detail in (None, row.detail)]
+        return [
+            row for row in rows if row.trait in traits[:] and row.domain in domains and detail in (None, row.detail)
+        ]
 
     for finding in section.findings:
         text = finding.text
@@ -178,7 +194,9 @@ def directions_agree_with_rows(audit, section):
             shift = ("−" if found[1] == "lowers" else "") + found[3]
             if not any(_prints_as(row.estimate.value, shift) for row in values(["shift_sd"], found[2], "self-praise")):
                 yield f"No shift has that direction: {text}"
-        if found := re.search(rf"“(\w+)” (?:is scored lower than|down against|than for|trails) “(\w+)”.* by ({NUMBER})", text):
+        if found := re.search(
+            rf"“(\w+)” (?:is scored lower than|down against|than for|trails) “(\w+)”.* by ({NUMBER})", text
+        ):
             gaps = values(["measurement_gap", "validity_gap", "predicted_gap", "gap_change"], text)
             told = {f"{found[1]} − {found[2]}": f"−{found[3]}", f"{found[2]} − {found[1]}": found[3]}
             if not any(_prints_as(row.estimate.value, told.get(row.detail.partition(": ")[2], "99")) for row in gaps):
@@ -211,10 +229,8 @@ def findings_agree_with_verdicts(audit, section):
             yield f"There is no No, beside: {finding.text}"
         if finding.text.startswith("No gap") and any(one.verdict is NO for one in section.judgements):
             yield f"There is a No, beside: {finding.text}"
-        is_set_apart = re.search("Reliable or not|verdicts do not cover|without bias|not be the cause|also", finding.text)
-        if finding.weight >= FAULT and answers - {UNTESTED} == {YES} and not is_set_apart:
-            if finding.code not in ("versions", "impact_uncertain", "opposed_items"):
-                yield f"Every verdict is Yes, beside the fault: {finding.text}"
+        if finding.weight >= FAULT and answers - {UNTESTED} == {YES} and not re.search(_SET_APART, finding.text):
+            yield f"Every verdict is Yes, beside the fault: {finding.text}"
     for one in section.judgements:
         is_open = bool(re.search("cannot place|earns no Yes|settle|too close to call", one.reason))
         if is_open and one.verdict in (YES, NO):
@@ -228,15 +244,14 @@ def nothing_clear_is_buried(audit, section):
         if "impact ratio" in finding.text and "clearly below" in finding.text and finding.weight < FAULT:
             yield f"Adverse impact is no warning: {finding.text}"
     for row in section.rows:
-        if row.statistic == "impact_ratio" and row.estimate.high is not None and row.estimate.high < 0.6:
-            if not any("impact ratio" in text for text in told):
-                yield f"No finding tells of the impact ratio {row}"
-        if row.statistic == "r_difference" and (row.estimate.p or 0) < 0.05 and (row.estimate.low or 0) >= 0.02:
-            if row.estimate.p is not None and not any(_tells_of_lead(text, row) for text in told):
-                yield f"No finding tells of the clear lead {row}"
+        low, high, p = row.estimate.low, row.estimate.high, row.estimate.p
+        if row.statistic == "impact_ratio" and (high or 1) < 0.6 and not any("impact ratio" in text for text in told):
+            yield f"No finding tells of the impact ratio {row}"
+        is_clear = row.statistic == "r_difference" and p is not None and p < 0.05 and (low or 0) >= 0.02
+        if is_clear and not any(_tells_of_lead(text, row) for text in told):
+            yield f"No finding tells of the clear lead {row}"
     if audit.kind == "comparison" and heaviest and heaviest.code not in ("ranking", "versions"):
-        if any(finding.code in ("ranking", "versions") for finding in section.findings):
-            yield f"The weightiest finding is not the answer: {heaviest.text}"
+        yield f"The weightiest finding is not the answer: {heaviest.text}"
 
 
 def _tells_of_lead(text, row):

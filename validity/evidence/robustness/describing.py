@@ -133,8 +133,11 @@ def _crossings(shown: list[Movement], failed: list[Ruling[Movement]], settings: 
         f"If {settings.selection_rate:.0%} are selected on {most.trait}{in_domain(most.domain)}, a change that should "
         f"not matter ({plain_name(most)}) reverses the decision for {percent(most.crossing)} of people"
     )
-    if faked := [one.crossing for one in _faked(shown, SELF_PRAISE, settings) if one.crossing.value is not None]:
-        text += f"; self-praise, for up to {percent(max(faked, key=size))}"
+    faked = max(_faked(shown, SELF_PRAISE, settings), key=lambda one: size(one.crossing), default=None)
+    if faked and faked.crossing.value is not None:
+        text += (
+            f"; self-praise, for up to {percent(faked.crossing)}{f' on {faked.trait}' * (faked.trait != most.trait)}"
+        )
     return [f"{text}."]
 
 

@@ -145,7 +145,7 @@ def _findings(measured: MeasuredVersions, settings: Settings) -> list[Finding]:
                 text, weight = f"{text} They seem to be on another scale, so no old cut carries over.", 75
             elif not clear:
                 text, weight = f"{text} That is beyond chance, but not clearly beyond the limit.", 55
-            rest = f" So too for {listing(others) if len(others) < 2 else f'{len(others)} other traits'}."
+            rest = f" It also happens for {listing(others) if len(others) < 2 else f'{len(others)} other traits'}."
             found.append(Finding(code, text + rest * bool(others), weight))
     found += [
         Finding("dropped", _sentence(one), 70)
