@@ -6,6 +6,8 @@ The renderers are imported where they are used, so that building a record costs 
 from collections.abc import Iterable
 from pathlib import Path
 
+from reports.chapters import plates
+from reports.outline import Extent
 from reports.record import Audit, RecordError
 from reports.storage import load, to_json
 
@@ -15,7 +17,15 @@ FORMATS = ("html", "markdown", "latex")
 FIGURE_FORMATS = ("svg", "pdf", "png")
 
 
-def render(audit: Audit, format: str = "html", *, figures: str | None = None, figure_format: str = "") -> str:
+def render(
+    audit: Audit,
+    format: str = "html",
+    *,
+    brief: bool = False,
+    appendix: bool = False,
+    figures: str | None = None,
+    figure_format: str = "",
+) -> str:
     """The report as text.
 
     Parameters
@@ -24,6 +34,11 @@ def render(audit: Audit, format: str = "html", *, figures: str | None = None, fi
         The record of an audit or a comparison.
     format
         "html", "markdown" or "latex". HTML holds its figures.
+    brief
+        Only the answers and the verdicts, on two printed pages.
+    appendix
+        Add each verdict's reason, the supporting tables and figures, and the provenance. Without it, HTML holds them
+        folded, and does not print them.
     figures
         The folder, as seen from the document, where `reports.save_figures` puts the figures. Without it,
         Markdown and LaTeX show none.
@@ -38,28 +53,33 @@ def render(audit: Audit, format: str = "html", *, figures: str | None = None, fi
     >>> "openness" in render(audit(scores), "markdown").lower()
     True
     """
+    if brief and appendix:
+        raise RecordError("A brief has no appendix. Ask for one or the other.")
+    extent: Extent = "brief" if brief else "appendix" if appendix else "report"
     if format == "html":
         from reports.page import page
 
-        return page(audit)
+        return page(audit, extent)
     if format == "markdown":
         from reports.markdown import markdown
 
-        return markdown(audit, figures, figure_format or "svg")
+        return markdown(audit, figures, figure_format or "svg", extent)
     if format == "latex":
         from reports.latex import latex
 
-        return latex(audit, figures, figure_format or "pdf")
+        return latex(audit, figures, figure_format or "pdf", extent)
     raise RecordError(f"There is no report format '{format}'. Choose from {', '.join(FORMATS)}.")
 
 
 def save_figures(audit: Audit, folder: str | Path, format: str = "svg") -> list[Path]:
     """Write each figure to `folder`, numbered as in the report, and return the files."""
-    from reports.chapters import plates
     from reports.figures import save_figure
 
     Path(folder).mkdir(parents=True, exist_ok=True)
-    return [save_figure(plate.figure, Path(folder, f"{plate.stem}.{format}")) for plate in plates(audit)]
+    return [
+        save_figure(plate.figure, Path(folder, f"{plate.stem}.{format}"), corpora=plate.corpora)
+        for plate in plates(audit)
+    ]
 
 
 def write_folder(audit: Audit, folder: str | Path, *, figure_formats: Iterable[str] = ()) -> None:

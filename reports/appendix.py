@@ -1,9 +1,10 @@
-"""What closes a report: the methods paragraph, its references, and where the numbers came from."""
+"""The small print of a report: how to read it, the methods, their references, and where the numbers came from."""
 
 from typing import NamedTuple
 
+from reports import grid, overview
 from reports.schema import Record
-from reports.wording import capitalised, sentence
+from reports.wording import capitalised, counted, listing, sentence
 
 
 class Listing(NamedTuple):
@@ -12,6 +13,29 @@ class Listing(NamedTuple):
     title: str
     headings: list[str]
     lines: list[list[str]]
+
+
+def key(audit: Record, grids: list[grid.Grid]) -> list[str]:
+    """How to read the opening pages."""
+    if not grids:
+        return [overview.reading_aid(audit)]
+    return [grid.key(grids), overview.reading_aid(audit), overview.NO_OVERALL_SCORE]
+
+
+def basis(audit: Record) -> str:
+    """The provenance in a line or two, so that even a brief says what it rests on and who was left out."""
+    source = audit.provenance
+    files = listing(dict.fromkeys(item.name for item in source.inputs))
+    release = source.versions.get("personality-validity", "")
+    text = f"Made with personality-validity {release}".strip() + (f" from {files}." if files else ".")
+    left_out: dict[tuple[str, str], int] = {}
+    for item in source.exclusions:
+        left_out[item.reason, item.domain] = max(item.people, left_out.get((item.reason, item.domain), 0))
+    told = [
+        f"{counted(people, 'person', 'people')}{f' in {domain}' if domain else ''} ({reason})"
+        for (reason, domain), people in sorted(left_out.items(), key=lambda entry: -entry[1])
+    ]
+    return f"{text} Left out: {listing(told, most=4)}." if told else text
 
 
 def methods(audit: Record) -> str:
@@ -50,13 +74,13 @@ def provenance(audit: Record) -> list[Listing]:
         Listing("People left out", ["Reason", "Predictor", "Domain", "People"], exclusions),
         Listing("Run", ["Setting", "Value"], run),
     ]
-    return [_without_empty_columns(listing) for listing in listings if listing.lines]
+    return [without_empty_columns(one) for one in listings if one.lines]
 
 
-def _without_empty_columns(listing: Listing) -> Listing:
-    kept = [place for place in range(len(listing.headings)) if any(line[place] for line in listing.lines)]
-    headings, *lines = ([line[place] for place in kept] for line in [listing.headings, *listing.lines])
-    return Listing(listing.title, headings, lines)
+def without_empty_columns(table: Listing) -> Listing:
+    kept = [place for place in range(len(table.headings)) if any(line[place] for line in table.lines)]
+    headings, *lines = ([line[place] for place in kept] for line in [table.headings, *table.lines])
+    return Listing(table.title, headings, lines)
 
 
 def _alphabetical(text: str) -> tuple[str, str]:

@@ -62,7 +62,7 @@ def _plate(plate: Plate, file: str) -> str:
     return "\n".join(
         [
             r"\medskip\begin{minipage}{\linewidth}",
-            _caption(f"Figure {plate.number}", plate.figure.title) + r"\par\medskip",
+            _caption(plate.label, plate.title) + r"\par\medskip",
             rf"\sbox0{{\includegraphics{{{file}}}}}%",  # Only a figure that is too large is scaled.
             r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
             r"\ifdim\ht0>0.85\textheight\sbox0{\resizebox{!}{0.85\textheight}{\usebox0}}\fi",

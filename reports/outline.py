@@ -3,10 +3,12 @@
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from reports import appendix, overview
+from reports import appendix, grid, overview
 from reports.appendix import Listing
 from reports.chapters import Chapter, Plate, chapters
-from reports.schema import Quotes, Record
+from reports.opening import opening
+from reports.overview import Statement
+from reports.schema import Forest, Quotes, Record
 from reports.tables import TableSheet
 from reports.wording import sentence
 
@@ -37,60 +39,93 @@ class TextGrid(NamedTuple):
     groups: dict[str, list[list[list[str]]]]
 
 
-Block = Heading | Paragraph | Bullets | Listing | TableSheet | Plate | overview.Grid | TextGrid
+Block = Heading | Paragraph | Bullets | Listing | TableSheet | Plate | TextGrid
 Extent = Literal["brief", "report", "appendix"]
 
 
-def outline(audit: Record, extent: Extent = "appendix", *, with_figures: bool) -> list[Block]:
-    blocks = list(_opening(audit))
-    numbered = chapters(audit)
-    for chapter in numbered:
-        blocks += [block for block in _chapter(chapter) if with_figures or not isinstance(block, Plate)]
-    blocks += _closing(audit)
-    for chapter in numbered:
-        if chapter.supporting:
-            blocks += [
-                Heading(2, f"Supporting tables for {chapter.number}. {chapter.heading}"),
-                *chapter.supporting,
-            ]
+def outline(audit: Record, extent: Extent, *, with_figures: bool) -> list[Block]:
+    blocks = list(_opening(audit, extent))
+    if extent != "brief":
+        numbered = chapters(audit)
+        blocks += [Paragraph("; ".join(f"{one.number}. {one.heading}" for one in numbered) + ".", "Contents.")]
+        blocks += [block for chapter in numbered for block in _chapter(chapter, with_figures)]
+        blocks += _closing(audit, extent)
+        if extent == "appendix":
+            supporting = (block for chapter in numbered for block in _supporting(chapter))
+            blocks += [block for block in supporting if with_figures or not isinstance(block, Plate)]
     return [block for block in blocks if block not in (Bullets([]), Paragraph(""))]
 
 
-def _opening(audit: Record) -> Iterator[Block]:
+def _told(statements: list[Statement]) -> Bullets:
+    return Bullets([Paragraph(statement.whole, statement.lead) for statement in statements])
+
+
+def _opening(audit: Record, extent: Extent) -> Iterator[Block]:
+    made = opening(audit, brief=extent == "brief")
     yield Heading(1, f"{overview.title(audit)}: {overview.subject(audit)}")
-    if audit.simulated:
-        yield Paragraph("", overview.SIMULATED)
-    yield Paragraph(sentence(overview.scope(audit)))
-    if audit.intended_use:
-        yield Paragraph(audit.intended_use, "Intended use.")
-    if findings := overview.key_findings(audit):
-        yield Heading(2, "What matters most")
-        yield Bullets([Paragraph(pick.finding.text, f"{overview.heading_of(audit, pick)}.") for pick in findings])
-    if grids := overview.grids(audit):
-        for grid in grids:
-            yield Heading(2, f"Verdicts: {grid.predictor}" if len(grids) > 1 else "Verdicts")
-            yield grid
-        key = " ".join(f"{verdict.answer}: {meaning}." for verdict, meaning in overview.MEANINGS.items())
-        yield Paragraph(f"{key} {overview.NO_OVERALL_SCORE} {overview.reading_aid(audit)}")
-    if gaps := sorted(overview.gaps(audit), key=lambda gap: not gap.whole):
-        yield Heading(2, "Not tested, and what to supply")
-        yield Bullets([Paragraph(" ".join(gap.needs), gap.name + ("." if gap.whole else ", in part.")) for gap in gaps])
+    use = f" Intended use: {sentence(audit.intended_use)}" if audit.intended_use else ""
+    yield Paragraph(sentence(overview.scope(audit)) + use, " ".join(overview.notices(audit)))
+    for part in made.parts:
+        for position, (heading, statements) in enumerate(part.lists.items()):
+            yield from (Heading(3 if position else 2, heading), _told(statements))
+    if made.requests:
+        yield from (Heading(3, "What to ask for next"), _told(made.requests))
+    if made.table and extent == "brief":
+        yield made.table
+    yield from map(_text_grid, made.grids)
+    yield Paragraph(" ".join(appendix.key(audit, made.grids)))
+    if extent == "brief":
+        yield Paragraph(appendix.basis(audit))
 
 
-def _chapter(chapter: Chapter) -> Iterator[Block]:
-    section = chapter.section
+def _text_grid(shown: grid.Grid) -> TextGrid:
+    groups = {
+        group: [
+            [
+                list(filter(None, [f"{line.number}. {line.question}", line.basis])),
+                *(cell.lines for cell in line.cells),
+            ]
+            for line in lines
+        ]
+        for group, lines in shown.groups.items()
+    }
+    return TextGrid(shown.title, ["Question", *shown.headings], groups)
+
+
+def _chapter(chapter: Chapter, with_figures: bool) -> Iterator[Block]:
+    if not chapter.is_tested:
+        (answer,) = chapter.answers
+        yield Paragraph(f"{answer.lead} {answer.text}", f"{chapter.number}. {chapter.heading}.")
+        yield from (Paragraph(finding.text) for finding in chapter.findings)
+        return
     yield Heading(2, f"{chapter.number}. {chapter.heading}")
-    yield Paragraph(section.question, "Question.")
+    yield Paragraph(chapter.section.question)
+    yield _told(chapter.answers)
     yield from (Paragraph(finding.text) for finding in chapter.findings)
-    yield Bullets(
-        [Paragraph(ruling.reason, f"{ruling.traits}: {ruling.verdict.answer}.") for ruling in chapter.rulings]
-    )
-    yield from chapter.plates
+    yield Paragraph(chapter.section.rule, "Rule.")
+    for plate in chapter.plates:
+        yield from [plate] if with_figures else _in_words(plate)
     yield from chapter.sheets
-    for quotation in chapter.quotations:
-        yield Heading(3, quotation.title)
-        yield Bullets([_quoted(quotes) for quotes in quotation.lists])
-    yield from (Paragraph(" ".join(texts), f"{term}.") for term, texts in chapter.terms.items())
+
+
+def _in_words(plate: Plate) -> Iterator[Block]:
+    """Without figures, the numbers that one would have shown."""
+    points = [point for point in plate.figure.points if point.label] if isinstance(plate.figure, Forest) else []
+    lines = [[str(point.at).replace("\n", ": "), point.series, point.panel, point.label] for point in points]
+    if lines:
+        yield Paragraph("", sentence(plate.title))
+        yield appendix.without_empty_columns(Listing(plate.title, ["Trait", "Corpus", "Quantity", "Verdict"], lines))
+
+
+def _supporting(chapter: Chapter) -> Iterator[Block]:
+    yield Heading(2, f"Appendix {chapter.number}. {chapter.heading}")
+    yield _told(chapter.reasons)
+    yield _told(chapter.small_print)
+    yield from chapter.supporting_plates
+    yield from chapter.supporting_sheets
+    for title, lists in chapter.quotations.items():
+        yield Heading(3, title)
+        yield Bullets([_quoted(quotes) for quotes in lists])
 
 
 def _quoted(quotes: Quotes) -> Paragraph:
@@ -98,13 +133,14 @@ def _quoted(quotes: Quotes) -> Paragraph:
     return Paragraph(f"Higher: {high}. Lower: {low}.", f"{quotes.trait}.")
 
 
-def _closing(audit: Record) -> Iterator[Block]:
+def _closing(audit: Record, extent: Extent) -> Iterator[Block]:
     yield Heading(2, "Methods")
+    yield Paragraph(appendix.basis(audit))
     yield Paragraph(appendix.methods(audit))
     if references := appendix.references(audit):
         yield Heading(3, "References")
         yield Bullets([Paragraph(reference) for reference in references])
-    yield Heading(2, "Provenance")
-    for listing in appendix.provenance(audit):
-        yield Heading(3, listing.title)
-        yield listing
+    if extent == "appendix":
+        yield Heading(2, "Inputs and settings")
+        for listing in appendix.provenance(audit):
+            yield from (Heading(3, listing.title), listing)

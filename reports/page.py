@@ -7,26 +7,34 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined, Template
 from markupsafe import Markup, escape
 
-from reports import appendix, overview, wording
-from reports.chapters import chapters, ranking
+from reports import appendix, overview
+from reports.chapters import Plate, chapters
 from reports.escaping import one_line
-from reports.schema import Figure, Record
+from reports.opening import opening
+from reports.outline import Extent
+from reports.schema import Record
 from reports.tables import MOST_LINES
 
 _TEMPLATES = Path(__file__).with_name("templates")
 _OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]*(?: [A-Z]{2,}(?:=[A-Z]+)?\b)?")
 _INTERVAL = re.compile(r"(?:−?[\d.]+ )?\[−?[\d.]+, −?[\d.]+\]")
 _MOST_BYTES = 2_000_000
-_SMALLEST_ZOOM = 0.9
-"""A figure that would have to shrink further scrolls sideways instead."""
+_STEPS_DOWN = (True, MOST_LINES, True), (True, 62, True), (False, 62, True), (False, 31, False)
 
 
-def page(audit: Record, *, framed: bool = False) -> str:
-    """A page that would pass 2 MB gives up its figures' phone layouts, then the ends of long tables."""
-    style = Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8"))
-    common = {"audit": audit, "ranking": ranking(audit), "style": style, "framed": framed}
-    for for_phones, most_lines in (True, MOST_LINES), (False, MOST_LINES), (False, 62), (False, 31):
-        html = _template().render(common, chapters=chapters(audit, most_lines), for_phones=for_phones)
+def page(audit: Record, extent: Extent = "report", *, framed: bool = False) -> str:
+    """A page that would pass 2 MB gives up the ends of long tables, phone layouts, and then supporting figures."""
+    common = {
+        "audit": audit,
+        "name": f"{overview.title(audit)}: {overview.subject(audit)}",
+        "extent": extent,
+        "opening": opening(audit, brief=extent == "brief"),
+        "style": Markup((_TEMPLATES / "report.css").read_text(encoding="utf-8")),
+        "framed": framed,
+    }
+    for for_phones, most_lines, with_plates in _STEPS_DOWN:
+        shown = [] if extent == "brief" else chapters(audit, most_lines)
+        html = _template().render(common, chapters=shown, for_phones=for_phones, with_plates=with_plates)
         if len(html.encode()) < _MOST_BYTES:
             break
     return html
@@ -51,8 +59,8 @@ def _template() -> Template:
         undefined=StrictUndefined,
         finalize=_printable,
     )
-    environment.globals.update(overview=overview, appendix=appendix, wording=wording)
-    environment.filters.update(prose=_prose, breakable=_breakable, drawing=_drawing)
+    environment.globals.update(overview=overview, appendix=appendix)
+    environment.filters.update(prose=_prose, breakable=_breakable, drawing=_drawing, css_text=_css_text)
     return environment.get_template("report.html")
 
 
@@ -71,25 +79,19 @@ def _breakable(name: str) -> Markup:
     return Markup("_<wbr>").join(one_line(name).split("_"))
 
 
-def _drawing(figure: Figure, for_phones: bool) -> Markup:
-    """The figure laid out for a page and again for a phone; the style sheet shows one."""
-    from reports.figures import PHONE_WIDTH, lay_out, svg_shapes
+def _css_text(text: str) -> Markup:
+    """For a string in a style sheet, where only a code point cannot end the string or the sheet."""
+    return Markup("".join(f"\\{ord(character):06x} " for character in one_line(text)[:100]))
 
-    wide = lay_out(figure)
-    narrow = lay_out(figure, PHONE_WIDTH) if for_phones else wide
-    layouts = {"wide": wide, "narrow": narrow} if for_phones and narrow.width <= PHONE_WIDTH else {"any": wide}
-    tag = Markup(
-        '<svg class="{kind}" role="img" aria-label="{title}" viewBox="0 0 {width:g} {height:g}" '
-        'style="--width: {width:g}px; --least: {least:.0f}px">{shapes}</svg>'
-    )
-    return Markup().join(
-        tag.format(
-            kind=kind,
-            title=one_line(figure.title),
-            width=canvas.width,
-            height=canvas.height,
-            least=canvas.width * _SMALLEST_ZOOM if kind == "any" else 0,
-            shapes=Markup(svg_shapes(canvas)),
-        )
-        for kind, canvas in layouts.items()
-    )
+
+def _drawing(plate: Plate, for_phones: bool) -> Markup:
+    """The figure laid out for a page and again for a phone; the style sheet shows one, and never shrinks it."""
+    from reports.figures import PAGE_WIDTH, PHONE_WIDTH, lay_out, svg_shapes
+
+    tag = Markup('<svg class="{}" role="img" aria-label="{}" viewBox="0 0 {:g} {:g}" style="--width: {:g}px">{}</svg>')
+    drawn = []
+    for kind, width in ({"wide": PAGE_WIDTH, "narrow": PHONE_WIDTH} if for_phones else {"any": PAGE_WIDTH}).items():
+        canvas = lay_out(plate.figure, width, corpora=plate.corpora)
+        shapes = Markup(svg_shapes(canvas))
+        drawn.append(tag.format(kind, one_line(plate.title), canvas.width, canvas.height, canvas.width, shapes))
+    return Markup().join(drawn)

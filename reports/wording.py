@@ -1,5 +1,7 @@
 """Numbers and names as a reader sees them."""
 
+from collections.abc import Iterable
+
 from reports.schema import MEAN, Estimate
 
 
@@ -23,6 +25,14 @@ def interval(estimate: Estimate, digits: int = 2, *, leading_zero: bool = False)
 
 def counted(count: int, one: str, many: str = "") -> str:
     return f"{count:,} {one if count == 1 else many or one + 's'}"
+
+
+def listing(names: Iterable[str], joint: str = "and", *, most: int | None = 6) -> str:
+    """Such as "a, b and c"; a long list is cut short."""
+    words = list(names)
+    if most and len(words) > most:
+        words = [*words[: most - 1], f"{len(words) - most + 1} more"]
+    return f" {joint} ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def capitalised(text: str) -> str:

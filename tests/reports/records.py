@@ -17,10 +17,13 @@ from reports.record import (
     Provenance,
     Quotes,
     Section,
+    Standard,
     Verdict,
 )
+from validity.kinds import KINDS
 
 BIG_FIVE = ["openness", "conscientiousness", "extraversion", "agreeableness", "neuroticism"]
+SOME_KINDS = ["convergent", "discriminant", "reliability", "generalizability"]
 HOSTILE = [
     "<script>alert(1)</script></svg><img src=x>",
     '=HYPERLINK("x") & 100% $a^2$ \\input{x}',
@@ -39,11 +42,15 @@ def record(*sections, **fields):
     return Audit(sections=list(sections), **(defaults | fields))
 
 
-def full_record(traits=BIG_FIVE, domains=("forum", "blog"), predictors=("model",)):
+def whole_record(traits=BIG_FIVE, predictors=("model",)):
+    """With every kind of evidence."""
+    return full_record(traits, predictors=predictors, kinds=list(KINDS)[:-1])
+
+
+def full_record(traits=BIG_FIVE, domains=("forum", "blog"), predictors=("model",), kinds=SOME_KINDS):
     chance = random.Random(0)
     sections = []
     for predictor in predictors:
-        kinds = ["convergent", "discriminant", "reliability", "generalizability"]
         sections += [_assessed(kind, predictor, traits, domains, chance) for kind in kinds]
         sections.append(section("fairness", predictor, missing=["Give a column of groups with --group COL."]))
     provenance = Provenance(
@@ -72,13 +79,24 @@ def _assessed(kind, predictor, traits, domains, chance):
         value = chance.uniform(0.1, 0.8)
         return Estimate(value, value - 0.08, value + 0.07, 1200, "bootstrap")
 
+    def judgement(trait, domain):
+        found = estimate()
+        verdict = "supported" if found.low >= 0.5 else "contradicted" if found.high < 0.5 else "inconclusive"
+        standard = Standard("r with the labels", "r", 0.5)
+        return Judgement(trait, Verdict(verdict), f"r for {trait}.", domain, found, standard=standard)
+
+    judgements = [judgement(trait, domains[0]) for trait in traits]
+    for one in judgements:
+        one.elsewhere = [judgement(one.trait, domain) for domain in domains[1:]]
     made = section(
         kind,
         predictor,
         limits=["A questionnaire is not the truth."],
-        judgements=[Judgement(trait, chance.choice(list(Verdict)), f"r for {trait}.") for trait in traits],
+        judgements=judgements,
         findings=[Finding(kind, f"The {kind} r of {traits[0]} is .46 [.30, .60].", chance.choice([50, 70]))],
         quotes=[Quotes("Words", traits[0], list(traits), ["quiet", "alone"])] * (kind == "reliability"),
+        for_one_person=[f"Half of the top fifth in {traits[0]} belong there."] * (kind == "convergent"),
+        requests=[f"A second rating of {traits[0]}"] * (kind == "convergent"),
         methods=[f"We assessed {kind} evidence (ΔR², α, χ² ≥ −1)."],
         references=["Zed, A. (2000). Last.", "Abel, B. (1999). First."],
     )

@@ -1,14 +1,12 @@
 """The page in a real browser."""
 
+import re
 import shutil
 
 import pytest
 
 import reports
-from reports.overview import GLOSSES
-from reports.record import Judgement, Verdict
-from tests.reports.records import BIG_FIVE, HOSTILE, full_record, record, section
-from validity.kinds import KINDS
+from tests.reports.records import BIG_FIVE, HOSTILE, full_record, whole_record
 
 sync_api = pytest.importorskip("playwright.sync_api")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
@@ -23,9 +21,15 @@ TRAITS = {
     "thirty": [f"facet number {n}" for n in range(30)],
     "hostile": HOSTILE,
 }
-SMALLEST_FIGURE_TEXT = """Math.min(...[...document.querySelectorAll('svg text')]
-    .filter(text => text.getBoundingClientRect().width)
-    .map(text => parseFloat(text.style.fontSize) * text.ownerSVGElement.getScreenCTM().a))"""
+SMALLEST_TEXT = """Math.min(...[...document.querySelectorAll('body *')]
+    .filter(one => one.checkVisibility() && [...one.childNodes].some(node => node.nodeValue?.trim()))
+    .map(one => parseFloat(getComputedStyle(one).fontSize) * (one.ownerSVGElement?.getScreenCTM().a ?? 1)))"""
+PAPER_WIDTH = 680
+"""A4 inside the margins."""
+
+
+def pages(page, paper):
+    return len(re.findall(rb"/Type /Page\b", page.pdf(format=paper)))
 
 
 @pytest.fixture(scope="module")
@@ -45,53 +49,63 @@ def test_the_page_asks_for_nothing_and_fits_every_screen(page, traits):
     events = []
     for event in ("request", "dialog", "console"):
         page.on(event, lambda happened: events.append(happened))
-    page.set_content(reports.render(full_record(TRAITS[traits], ["forum"])))
-    for width in (1280, 768, 375):
+    page.set_content(reports.render(full_record(TRAITS[traits], ["forum"]), appendix=True))
+    for width in (1280, 768, 360):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == width
-        assert page.locator("svg:visible").count() == 4
-        assert page.evaluate(SMALLEST_FIGURE_TEXT) >= 7.5
+        assert page.locator("svg:visible").count() == 8
+        assert page.evaluate(SMALLEST_TEXT) >= 11
     assert events == []
 
 
-def test_the_first_screen_answers_and_its_verdicts_lead_to_their_sections(page):
+def test_the_first_screen_answers_and_the_verdicts_lead_to_their_sections(page):
     page.set_content(reports.render(full_record()))
-    for part in (".grid", ".key", ".unassessed", ".simulated"):
+    for part in (".answers", ".person", ".notice"):
         sync_api.expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    page.locator(".grid tr", has_text="Reliability").locator("td a").first.click()
+    page.locator(".grid tr", has_text="same score again").locator("td a").first.click()
     sync_api.expect(page.get_by_role("heading", name="3 Reliability")).to_be_in_viewport()
 
 
+def test_on_a_phone_the_heading_stays_in_view_and_leads_to_the_contents(page):
+    page.set_viewport_size({"width": 360, "height": 640})
+    page.set_content(reports.render(full_record()))
+    page.locator("#section-2 summary").scroll_into_view_if_needed()
+    sync_api.expect(page.get_by_role("heading", name="2 Discriminant")).to_be_in_viewport()
+    page.locator("#section-2 .jump").click()
+    page.locator("nav a", has_text="Generalizability").click()
+    sync_api.expect(page.get_by_role("heading", name="4 Generalizability")).to_be_in_viewport()
+
+
 def test_no_big_five_name_is_broken_across_lines(page):
-    page.set_content(reports.render(full_record()))
-    page.set_viewport_size({"width": 1100, "height": 800})
-    assert len({name.bounding_box()["height"] for name in page.locator(".grid thead span").all()}) == 1
+    page.set_content(reports.render(whole_record(), brief=True))
+    for media, width in ("screen", 900), ("print", PAPER_WIDTH):
+        page.emulate_media(media=media)
+        page.set_viewport_size({"width": width, "height": 800})
+        assert len({name.bounding_box()["height"] for name in page.locator(".grid thead span").all()}) == 1
 
 
-def test_the_page_prints_within_the_paper(page):
-    page.set_content(reports.render(full_record()))
-    assert page.pdf(format="A4").startswith(b"%PDF")
+@pytest.mark.parametrize("appendix", [False, True])
+def test_the_page_prints_within_the_paper_and_its_tables_only_on_request(page, appendix):
+    page.set_content(reports.render(full_record(), appendix=appendix))
     page.emulate_media(media="print")
-    page.set_viewport_size({"width": 672, "height": 990})  # A4 inside the margins.
-    assert page.evaluate("document.documentElement.scrollWidth") == 672
-    assert page.locator("svg.wide:visible").count() == 5
-    assert page.locator(".supporting table:visible").count() == page.locator(".supporting table").count() > 0
+    page.set_viewport_size({"width": PAPER_WIDTH, "height": 990})
+    assert page.evaluate("document.documentElement.scrollWidth") == PAPER_WIDTH
+    assert page.evaluate(SMALLEST_TEXT) >= 8 * 96 / 72
+    assert page.locator("nav").is_visible() and page.locator(".reference").first.is_visible()
+    assert page.locator(".sheet thead .on-paper:visible").count() == 8 * appendix
+
+
+@pytest.mark.parametrize(
+    ("traits", "predictors"), [("five", "a"), ("five", "ab"), ("thirty", "a"), ("thirty", "abcdefgh")]
+)
+def test_a_brief_prints_on_two_pages(page, traits, predictors):
+    page.set_content(reports.render(whole_record(TRAITS[traits], predictors), brief=True))
+    assert [pages(page, paper) for paper in ("A4", "Letter")] == [2, 2]
 
 
 def test_a_notebook_keeps_its_own_styles_and_links_stay_in_the_frame(page):
     page.set_content(f"<h1>Notebook</h1>{full_record(['grit'], [''])._repr_html_()}")
     frame = page.frame_locator("iframe")
-    frame.locator(".grid th a", has_text="Reliability").click()
+    frame.locator(".grid th a", has_text="same score again").click()
     sync_api.expect(frame.get_by_role("heading", name="3 Reliability")).to_be_in_viewport()
     assert page.evaluate("getComputedStyle(document.querySelector('h1')).fontSize") == "32px"
-
-
-@pytest.mark.parametrize("traits", ["five", "thirty"])
-def test_every_kind_of_evidence_fits_the_grid(page, traits):
-    judgements = [Judgement(trait, Verdict.NOT_ASSESSED, "") for trait in TRAITS[traits]]
-    page.set_content(reports.render(record(*(section(kind, judgements=judgements) for kind in KINDS))))
-    assert set(KINDS) <= set(GLOSSES)
-    if traits == "five":
-        sync_api.expect(page.locator(".legend")).to_be_in_viewport(ratio=1)
-    page.set_viewport_size({"width": 360, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") == 360

@@ -36,11 +36,11 @@ def store(audit, folder):
 
 
 @pytest.mark.parametrize("format", reports.FORMATS)
-def test_every_format_tells_the_whole_record(format):
-    text = reports.render(full_record(domains=[""]), format)
+def test_every_format_tells_the_whole_record_with_the_appendix(format):
+    text = reports.render(full_record(domains=[""]), format, appendix=True)
     wanted = ["Simulated data", "Research on openness", "Does it hold?", "At least .50.", "not the truth"]
     wanted += ["group COL", "openness is constant", "We audited", "Abel, B.", "ab12ab12", "No questionnaire"]
-    assert [part for part in [*wanted, "Table 1", "Table S1", "quiet"] if part not in text] == []
+    assert [part for part in [*wanted, "Table S1", "quiet"] if part not in text] == []
 
 
 @pytest.mark.parametrize("format", reports.FORMATS)
@@ -54,7 +54,7 @@ def test_a_record_without_sections_renders_and_is_not_called_simulated(format):
 def test_hostile_names_are_shown_and_add_no_element(format, parse):
     hostile = parse(reports.render(full_record(HOSTILE, HOSTILE[:2], HOSTILE[2:]), format))
     plain = parse(reports.render(full_record(list("abcd"), list("ab"), list("cd")), format))
-    assert {tag for tag, _ in hostile.tags} == {tag for tag, _ in plain.tags}
+    assert {tag for tag, _ in hostile.tags} - {"wbr"} == {tag for tag, _ in plain.tags}
     assert all(one_line(name) in hostile.text for name in HOSTILE)
     assert not re.search("[\x1b\u202e]", hostile.text)
 
@@ -119,7 +119,7 @@ def test_figures_alone_stay_in_their_folder_whatever_the_record_calls_them(tmp_p
     audit.sections[0].figures[0].name = "../../Escape"
     assert main(["report", store(audit, tmp_path), "--figures", str(tmp_path / "f")]) == 0
     assert capsys.readouterr().out == ""
-    assert min(file.name for file in (tmp_path / "f").iterdir()) == "01--escape.svg"
+    assert {"01-convergent.svg", "S01--escape.svg"} < {file.name for file in (tmp_path / "f").iterdir()}
 
 
 @pytest.mark.parametrize(
@@ -137,6 +137,35 @@ def test_a_refused_command_changes_nothing(tmp_path, capsys, monkeypatch, option
     assert message in capsys.readouterr().err
     assert [file.name for file in tmp_path.iterdir()] == ["audit.json"]
     assert reports.load(tmp_path) == audit
+
+
+@pytest.mark.parametrize("format", ["markdown", "latex"])
+def test_tables_and_reasons_wait_for_the_appendix_but_every_judged_number_is_there(format):
+    audit = full_record(["grit"], ["forum", "blog"])
+    text = reports.render(audit, format)
+    assert "Table S1" not in text and " r for grit" not in text
+    away = audit.sections[0].judgements[0].elsewhere[0].estimate
+    assert f"{away.low:.2f}".lstrip("0") + "," in text
+
+
+@pytest.mark.parametrize("name", ["brief.html", "brief.md", "brief.tex"])
+def test_a_brief_is_one_file_with_the_answers_and_no_section(tmp_path, name):
+    assert main(["report", store(full_record(), tmp_path), "--brief", "--out", str(tmp_path / name)]) == 0
+    text = (tmp_path / name).read_text("utf-8")
+    wanted = ["The answer", "For one person", "What to ask for next", "Simulated data", "12 people in forum", "r is a"]
+    assert [part for part in wanted if part not in text] == []
+    assert "At least .50." not in text and "Abel" not in text
+    assert {file.name for file in tmp_path.iterdir()} == {"audit.json", name}
+
+
+def test_a_brief_has_no_appendix():
+    with pytest.raises(RecordError, match="one or the other"):
+        reports.render(record(), brief=True, appendix=True)
+
+
+def test_a_name_cannot_leave_the_footer_of_the_printed_page():
+    html = reports.render(record(predictors=['"; } </style><script>']))
+    assert html.count("</style>") == 1 and "<script" not in html
 
 
 def test_an_unknown_format_is_refused():

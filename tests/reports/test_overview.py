@@ -1,63 +1,159 @@
-import numpy as np
+"""The pages that answer."""
+
+import re
+
 import pytest
 
 import reports
-from reports import appendix, overview
+from reports import advice, appendix
+from reports.answers import section_answer, trait_answers, untested
 from reports.chapters import chapters
-from reports.record import Estimate, Finding, Judgement, Verdict
+from reports.grid import grids
+from reports.opening import opening
+from reports.questions import QUESTIONS
+from reports.record import Estimate, Finding, Judgement, Standard, Verdict
 from tests.reports.records import full_record, record, section
-from tests.studies import make_sample, make_study, noisy
-from validity.auditing.record import assess
 from validity.cli.summary import print_summary
+from validity.kinds import KINDS
+
+YES, NO, UNCLEAR, UNTESTED = Verdict.SUPPORTED, Verdict.CONTRADICTED, Verdict.INCONCLUSIVE, Verdict.NOT_ASSESSED
+R = Standard("r with the labels", "r", 0.5)
 
 
-def chosen(*sections):
-    return [pick.finding.text for pick in overview.key_findings(record(*sections))]
+def judged(verdict, value=0.6, domain="forum", trait="openness", **fields):
+    return Judgement(trait, verdict, "", domain, Estimate(value, value - 0.05, value + 0.05), standard=R, **fields)
 
 
-def test_many_findings_of_one_kind_leave_room_for_others():
-    drifts = [Finding("drift", f"drift {n}", 70) for n in range(6)]
-    texts = chosen(
-        section("reliability", findings=drifts),
-        section("convergent", findings=[Finding("r", "main result", 50)]),
-        section("leakage", findings=[Finding("leaking", "leak", 95)]),
+def audit_of(**kinds):
+    return record(*(section(kind, judgements=[one]) for kind, one in kinds.items()), traits=["openness"])
+
+
+def answer(**kinds):
+    (told,) = trait_answers(audit_of(**kinds), "model")
+    return told.whole
+
+
+def test_every_kind_has_plain_words_and_a_request_without_flags():
+    for kind in KINDS:
+        assert all(QUESTIONS[kind]) and "--" not in "".join(QUESTIONS[kind])
+
+
+def test_an_answer_says_what_is_shown_ruled_out_and_not_known():
+    assert answer(
+        signal=judged(YES, 0.31),
+        convergent=judged(NO, 0.33),
+        reliability=judged(YES),
+        robustness=judged(NO, about="typos"),
+        fairness=judged(UNCLEAR),
+        incremental=judged(NO),
+    ) == (
+        "The score tracks this trait, but too weakly to stand in for the questionnaire (r = .33 in forum). It is "
+        "repeatable, but moves with irrelevant edits (typos); it is not known whether it works alike across the "
+        "groups compared."
     )
-    assert texts == ["leak", "drift 0", "main result"]
 
 
-def test_a_second_kind_of_fault_in_one_section_comes_before_any_main_result():
-    faults = section("reliability", findings=[Finding("drift", "drift", 72), Finding("unreliable", "unreliable", 70)])
-    results = [section(f"kind{n}", findings=[Finding(f"c{n}", str(n), 55)]) for n in range(5)]
-    assert chosen(faults, *results)[:2] == ["drift", "unreliable"]
+@pytest.mark.parametrize(
+    ("signal", "words"),
+    [
+        (judged(NO, 0.02), "does not track"),
+        (judged(UNCLEAR, 0.12), "cannot show whether"),
+        (judged(NO, -0.6, ground="reversed"), "is reversed"),
+        (judged(YES, 0.2, ground="confounded"), "largely from other things"),
+        (judged(UNCLEAR, 0.99, ground="copy"), "a copy of the labels"),
+        (Judgement("openness", UNTESTED, ""), "Nothing here tests"),
+    ],
+)
+def test_a_repeatable_score_that_is_not_shown_to_track_its_trait_gets_no_praise(signal, words):
+    text = answer(signal=signal, reliability=judged(YES))
+    assert words in text and "The score tracks" not in text and "does not make it right" in text
 
 
-def test_there_are_at_most_five_findings_and_remarks_only_fill_up_to_three():
-    many = [section(f"kind{n}", findings=[Finding(f"c{n}", str(n), 50 + n)]) for n in range(8)]
-    assert chosen(*many) == ["7", "6", "5", "4", "3"]
-    assert chosen(section(findings=[Finding("remark", str(n), 30) for n in range(5)])) == ["0", "1", "2"]
+def test_another_corpus_that_denies_a_yes_is_in_the_answer_the_grid_and_the_section():
+    weak = judged(NO, 0.28, "reddit")
+    kinds = {"signal": judged(YES), "convergent": judged(YES, 0.7, elsewhere=[weak, judged(YES, 0.68, "blog")])}
+    assert "in reddit it is too weak for that (r = .70 in forum, .28 in reddit)" in answer(**kinds)
+    assert "is not repeatable enough (in reddit)" in answer(reliability=judged(YES, elsewhere=[weak]))
+    audit = audit_of(**kinds)
+    line = grids(audit, "model")[0].lines[1]
+    assert line.cells[0].lines == ["Yes", ".70 [.65, .75]", "reddit: No .28"]
+    assert "Yes from .50" in line.basis and "forum" in line.basis
+    assert section_answer(audit, audit.sections[1])[-1][:2] == ("In reddit it differs.", "No for openness.")
 
 
-def test_each_predictor_has_a_grid_and_a_missing_verdict_is_not_assessed():
-    first = section("convergent", "a", judgements=[Judgement("openness", Verdict.SUPPORTED, "")])
-    second = section("convergent", "b", judgements=[Judgement("neuroticism", Verdict.CONTRADICTED, "")])
-    absent = section("fairness", "a", missing=["Give --group."])
-    grids = overview.grids(record(first, absent, second, predictors=["a", "b"]))
-    assert [grid.printed() for grid in grids] == [
-        (["Evidence", "openness"], [("Convergent", ["supported"]), ("Fairness", ["not assessed"])]),
-        (["Evidence", "neuroticism"], [("Convergent", ["contradicted"])]),
+def test_the_same_verdict_on_a_clearly_lower_number_is_shown():
+    audit = audit_of(signal=judged(YES, 0.9, elsewhere=[judged(YES, 0.6, "reddit")]))
+    assert grids(audit, "model")[0].lines[0].cells[0].notes == ("reddit: .60",)
+
+
+def test_rounding_never_hides_why_a_verdict_fell():
+    (cell,) = grids(audit_of(convergent=judged(NO, 0.447)), "model")[0].lines[0].cells
+    assert cell.lines == ["No", ".447 [.397, .497]"]
+
+
+def test_a_verdict_that_its_number_does_not_explain_is_marked_and_explained():
+    audit = audit_of(fairness=judged(UNCLEAR, caveat="the scores are not shown to track openness"))
+    (grid,) = grids(audit, "model")
+    assert grid.lines[0].cells[0].answer == "Unclear†" and "†" in appendix.key(audit, [grid])[0]
+    assert "not shown to track" in section_answer(audit, audit.sections[0])[0].text
+
+
+def test_observers_are_not_called_the_questionnaire():
+    audit = audit_of(signal=judged(YES), convergent=judged(YES))
+    audit.provenance = type(audit.provenance)({}, 0, 1, 0.95, settings={"labels_by": "observers"})
+    assert "stand in for the observers' rating" in trait_answers(audit, "model")[0].text
+    assert "questionnaire" not in reports.render(audit, "markdown", brief=True)
+
+
+def test_what_was_not_tested_is_asked_for_once_and_what_was_left_out_takes_one_line():
+    lacking = [section(kind, missing=["Give --outcome."]) for kind in ("criterion", "incremental", "fairness")]
+    left_out = section("content", missing=["Add content to --evidence."])
+    left_out.question = ""
+    audit = record(section("signal", judgements=[judged(UNCLEAR, people_needed=900)]), *lacking, left_out)
+    asked = [one.text for one in advice.requests(audit)]
+    assert [text.split()[2] for text in asked] == ["sex,", "data", "that"] and "about 900 in all" in asked[1]
+    assert untested(audit, "model").startswith("whether the score works alike")
+    assert " Content.** Not tested. It was left out of this audit.\n" in reports.render(audit, "markdown")
+
+
+def test_no_kind_of_fault_is_crowded_off_the_first_screen_or_the_brief():
+    audit = full_record()
+    audit.sections[0].findings = [Finding(f"c{n}", f"Fault {n}.", 80 - n) for n in range(7)]
+    audit.sections[2].findings = [Finding("adverse_impact", text, 70) for text in ("Worst.", "Another.")]
+    for brief in False, True:
+        told = [one.text for one in opening(audit, brief=brief).parts[0].warnings]
+        assert told[:7] == [f"Fault {n}." for n in range(7)] and "Worst." in told and "Another." not in told
+
+
+@pytest.mark.parametrize(("verdict", "lead"), [(YES, "Reliability, despite the Yes."), (NO, "Reliability.")])
+def test_a_fault_outside_the_rule_does_not_deny_the_yeses(verdict, lead):
+    audit = record(section("reliability", judgements=[judged(verdict)], findings=[Finding("drift", "It drifts.", 72)]))
+    assert [one.lead for one in advice.warnings(audit, "model")] == [lead]
+
+
+def test_many_traits_are_answered_in_groups_and_each_keeps_its_cell():
+    traits = [f"facet {n}" for n in range(12)]
+    judgements = [judged(NO if n < 4 else YES, n / 100, trait=trait) for n, trait in enumerate(traits)]
+    made = opening(record(section("signal", judgements=judgements), traits=traits))
+    first, _ = made.parts[0].answers
+    assert first.lead == "facet 0, facet 1, facet 2 and facet 3:" and "(r = .00 to .03 in forum)" in first.text
+    assert [name for grid in made.grids for name in grid.headings] == traits
+
+
+def test_captions_name_the_predictor_and_the_corpus_even_if_they_share_a_name():
+    for chapter in chapters(full_record(["grit"], ["essays"], ["essays"])):
+        shown = [*chapter.plates, *chapter.supporting_plates, *chapter.supporting_sheets]
+        assert all(one.title.endswith("(predictor essays; corpus essays)") for one in shown)
+
+
+def test_a_sections_figure_holds_the_judged_numbers_and_the_threshold():
+    audit = full_record()
+    (plate,) = chapters(audit)[0].plates
+    judgements = [one for own in audit.sections[0].judgements for one in (own, *own.elsewhere)]
+    assert [(point.estimate, point.series) for point in plate.figure.points] == [
+        (one.estimate, one.domain) for one in judgements
     ]
-
-
-def test_a_gap_names_its_predictor_unless_all_share_it():
-    shared = [section("fairness", name, missing=["Give --group."]) for name in "ab"]
-    own = section("content", "b", missing=["Give --ratings."])
-    gaps = overview.gaps(record(*shared, own, predictors=["a", "b"]))
-    assert [gap.name for gap in gaps] == ["Fairness", "Content, b"]
-
-
-def test_evidence_without_a_verdict_is_a_gap_even_if_nothing_can_be_supplied():
-    constant = section(judgements=[Judgement("openness", Verdict.NOT_ASSESSED, "The scores are constant.")])
-    assert overview.gaps(record(constant)) == [("Convergent", 1, ["The scores are constant."], True)]
+    assert [(mark.value, mark.yes) for mark in plate.figure.benchmarks] == [(0.5, "above")]
 
 
 def test_methods_and_references_are_told_once():
@@ -73,53 +169,27 @@ def test_the_terminal_summary_fits_and_holds_no_control_character(capsys, monkey
     print_summary(full_record(traits, [""]), "out")
     printed = capsys.readouterr().out
     assert all(line.isprintable() and len(line) <= 80 for line in printed.split("\n"))
-    for part in ("Simulated data", "facet 28", "x No", "Not tested: fairness", "report.html"):
+    assert re.search(r"Convergent +(Yes|No|Unclear) \.\d\d", printed)
+    for part in ("Simulated data", "facet 28", "Not tested: fairness", "report.html"):
         assert part in printed
 
 
-def test_a_comparison_opens_with_its_ranking(capsys):
-    made = section("comparison", "")
+def test_a_comparison_opens_with_its_results_and_its_ranking(capsys):
+    made = section("comparison", "", findings=[Finding("ranking", "First is ahead.", 60)])
     for name, r in ("first", 0.6), ("second", 0.4):
         made.table("Ranking", {"r": "r"}).add("r", Estimate(r, r - 0.1, r + 0.1), "mean", detail=name)
     audit = record(made, kind="comparison", predictors=["second", "first"])
     print_summary(audit, "out")
     assert "second  .40 [.30, .50]" in capsys.readouterr().out
-    assert "[.30, .50]" in reports.render(audit).partition("<nav")[0]
+    assert "First is ahead." in reports.render(audit).partition("<nav")[0]
+    assert all(".30," in reports.render(audit, format, brief=True) for format in reports.FORMATS)
 
 
-def test_a_section_opens_with_every_fault_and_loses_no_remark():
+def test_a_section_shows_every_fault_and_loses_no_remark():
     faults = [Finding("drift", f"fault {n}", 70) for n in range(4)]
     (chapter,) = chapters(record(section(findings=[Finding("r", "remark", 30), *faults])))
-    assert (chapter.findings, chapter.terms["Also found"]) == (faults, ["remark"])
+    assert chapter.findings == faults and chapter.small_print[0][:2] == ("Also found.", "remark")
 
 
 def test_repr_is_one_short_line():
     assert repr(full_record(domains=[""])) == "<Validity audit: model; 5 traits; 1,200 people>"
-
-
-def test_a_good_signal_leads_the_report_and_is_not_called_a_fault():
-    rng = np.random.default_rng(0)
-    truth = rng.standard_normal((1000, 2))
-    first = overview.key_findings(assess(make_study(make_sample(noisy(truth, 0.33, rng), truth))))[0].finding
-    assert first.code == "signal" and first.weight < overview.FAULT_WEIGHT
-
-
-def test_no_kind_of_fault_is_crowded_off_the_first_screen():
-    faults = [section(f"kind{n}", findings=[Finding(f"c{n}", str(n), 80 - n)]) for n in range(7)]
-    impact = section("fairness", findings=[Finding("adverse_impact", text, 70) for text in ("worst", "another")])
-    assert chosen(*faults, impact) == [*"0123456", "worst"]
-
-
-@pytest.mark.parametrize(
-    ("verdicts", "heading"),
-    [
-        (["supported", "not assessed"], "Reliability: meets its rule, with a warning"),
-        (["supported", "inconclusive"], "Reliability: a warning"),
-        (["supported", "contradicted"], "Reliability: a problem"),
-    ],
-)
-def test_a_fault_is_a_problem_only_beside_a_no(verdicts, heading):
-    judgements = [Judgement(trait, Verdict(verdict), "") for trait, verdict in zip("ab", verdicts, strict=True)]
-    audit = record(section("reliability", judgements=judgements, findings=[Finding("drift", "It drifts.", 72)]))
-    for format in reports.FORMATS:
-        assert heading in reports.render(audit, format)

@@ -13,8 +13,9 @@ from validity.output import replacing
 from validity.progress import log
 
 EXAMPLE = """
+validity report out/audit.json --brief --out brief.html
 validity report out/audit.json --format markdown --out report.md
-validity report out/audit.json --format latex --out paper/audit.tex
+validity report out/audit.json --appendix --out paper/audit.tex
 validity report out/audit.json --figures figures --figure-format png
 """
 
@@ -23,6 +24,11 @@ _FORMAT_OF_SUFFIX = {".md": "markdown", ".markdown": "markdown", ".tex": "latex"
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("record", type=Path, metavar="AUDIT", help="an audit.json, or the folder that holds it")
+    extent = parser.add_mutually_exclusive_group()
+    extent.add_argument("--brief", action="store_true", help="two printed pages for someone who must decide")
+    extent.add_argument(
+        "--appendix", action="store_true", help="add the reasons, supporting tables and figures, and provenance"
+    )
     parser.add_argument("--format", choices=reports.FORMATS, help="default: by the suffix of --out, or html")
     parser.add_argument("--out", type=Path, metavar="FILE", help="default: standard output")
     parser.add_argument(
@@ -40,22 +46,28 @@ def run(arguments: argparse.Namespace) -> None:
     out, folder = arguments.out, arguments.figures
     format = arguments.format or _FORMAT_OF_SUFFIX.get(out.suffix.lower() if out else "", "html")
     figure_format = arguments.figure_format or ("pdf" if format == "latex" else "svg")
-    if folder is None and out and (format != "html" or arguments.figure_format):
+    if folder is None and out and not arguments.brief and (format != "html" or arguments.figure_format):
         folder = out.with_name(f"{out.stem}-figures")
     if arguments.figure_format and folder is None:
         raise InputError("--figure-format needs a place for the figures. Add --figures DIR.")
     link = Path(os.path.relpath(folder, out.parent if out else ".")).as_posix() if folder else None
-    wants_document = out or arguments.format or not folder
-    document = reports.render(audit, format, figures=link, figure_format=figure_format) if wants_document else ""
+    extent = {"brief": arguments.brief, "appendix": arguments.appendix}
+    wants_document = out or arguments.format or any(extent.values()) or not folder
+    document = (
+        reports.render(audit, format, figures=link, figure_format=figure_format, **extent) if wants_document else ""
+    )
+    # A folder that was asked for gets every figure; one beside a document, only those that it shows.
+    saved = plates(audit, supporting=bool(arguments.figures or arguments.appendix)) if folder else []
     inputs = [arguments.record, arguments.record / "audit.json"]
     with ExitStack() as files:  # No file is replaced until all are written.
         if out:
             files.enter_context(replacing(out, inputs=inputs)).write_bytes(document.encode())
-        for plate in plates(audit) if folder else []:
+        for plate in saved:
             from reports.figures import save_figure
 
-            save_figure(plate.figure, files.enter_context(replacing(folder / f"{plate.stem}.{figure_format}")))
+            file = files.enter_context(replacing(folder / f"{plate.stem}.{figure_format}"))
+            save_figure(plate.figure, file, corpora=plate.corpora)
     if not out:
         sys.stdout.buffer.write(document.encode())
-    for written in filter(None, [out, folder if plates(audit) else None]):
+    for written in filter(None, [out, folder if saved else None]):
         log.info("Wrote %s", written)

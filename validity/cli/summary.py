@@ -7,55 +7,47 @@ from pathlib import Path
 
 from reports import overview
 from reports.escaping import one_line
-from reports.record import Audit, Verdict
+from reports.grid import Grid
+from reports.opening import opening
+from reports.record import Audit
 from reports.tables import sheets
-from reports.wording import trait_name
 from validity.cli import aligned
 
-_SIGNS = {
-    Verdict.SUPPORTED: "+",
-    Verdict.INCONCLUSIVE: "?",
-    Verdict.CONTRADICTED: "x",
-    Verdict.NOT_ASSESSED: ".",
-}
 _ASKED_BY = {"fairness": "groups", "criterion": "outcomes"}
-_LONGEST_NAME = 24
 
 
 def print_summary(audit: Audit, folder: str | Path) -> None:
-    """Print the verdicts, the chief findings, what was not assessed and where the report is."""
+    """Print the answers, the verdicts, what was not tested and where the report is."""
     width = max(min(shutil.get_terminal_size((100, 24)).columns, 110), 40)
-    opening = [f"{overview.title(audit)}: {overview.subject(audit)}", overview.scope(audit)]
-    if audit.simulated:
-        opening.append(overview.SIMULATED)
+    made = opening(audit)
+    notices = [line for notice in overview.notices(audit) for line in _wrapped(notice, width)]
     blocks = [
-        opening,
-        *(_grid(grid, width, named=len(audit.predictors) > 1) for grid in overview.grids(audit)),
+        [f"{overview.title(audit)}: {overview.subject(audit)}", overview.scope(audit), *notices],
+        *(
+            [heading, *(line for one in statements for line in _wrapped(f"- {one.lead} {one.whole}", width))]
+            for part in made.parts
+            for heading, statements in part.lists.items()
+        ),
+        *(_grid(grid, width) for grid in made.grids),
         *_leading_tables(audit),
-        _findings(audit, width),
         _gaps(audit, width),
         [f"Report: {Path(folder, 'report.html')}"],
     ]
     print("\n\n".join("\n".join(one_line(line).rstrip() for line in block) for block in blocks if block))
 
 
-def _grid(grid: overview.Grid, width: int, *, named: bool) -> list[str]:
-    """Verdicts in words where they fit, and otherwise as signs with a line for each trait."""
-    lines = [line for line in grid.lines if overview.is_assessed(line.section)]
-    if not lines:
-        return []
-    traits = [_short(trait_name(trait)) for trait in grid.traits]
-    kinds = [overview.evidence_name(line.section) for line in lines]
-    title = [grid.predictor] if named else []
-    words = [[judgement.verdict.answer for judgement in line.judgements] for line in lines]
-    in_words = aligned([["", *traits], *([kind, *row] for kind, row in zip(kinds, words, strict=True))])
-    if max(map(len, in_words)) <= width:
-        return title + in_words
-    signs = [[_SIGNS[line.judgements[place].verdict] for line in lines] for place in range(len(traits))]
-    headings = ["", *(kind[:4] for kind in kinds)]
-    in_signs = aligned([headings, *([trait, *row] for trait, row in zip(traits, signs, strict=True))])
-    key = "   ".join(f"{sign} {verdict.answer}" for verdict, sign in _SIGNS.items())
-    return [*title, *in_signs, key, *textwrap.wrap(f"Columns: {', '.join(kinds).lower()}", width)]
+def _grid(grid: Grid, width: int) -> list[str]:
+    """Verdicts with their numbers. A narrow terminal gets shorter names, and then no numbers."""
+    lines = [line for line in grid.lines if any(cell.answer != "Not tested" for cell in line.cells)]
+    for longest, with_numbers in (24, True), (12, True), (10, False):
+        rows = [["", *(_short(heading, longest) for heading in grid.headings)]]
+        for line in lines:
+            rows.append(
+                [line.name, *(f"{one.verdict and one.verdict.answer} {one.value * with_numbers}" for one in line.cells)]
+            )
+        if max(len(line.rstrip()) for line in aligned(rows)) <= width:
+            break
+    return [grid.title, *aligned(rows)] if lines else []
 
 
 def _leading_tables(audit: Audit) -> Iterator[list[str]]:
@@ -72,29 +64,22 @@ def _leading_tables(audit: Audit) -> Iterator[list[str]]:
             yield [": ".join(filter(None, [section.predictor, sheet.title])), *aligned(rows)]
 
 
-def _findings(audit: Audit, width: int) -> list[str]:
-    lines = []
-    for place, (_, section, finding) in enumerate(overview.key_findings(audit), 1):
-        whose = f"{section.predictor}: " if len(audit.predictors) > 1 and section.predictor else ""
-        lines += _wrapped(f"{place}. {whose}{finding.text}", width)
-    return lines
-
-
 def _gaps(audit: Audit, width: int) -> list[str]:
-    gaps = [gap for gap in overview.gaps(audit) if gap.whole]
-    if not gaps:
+    """Where the user asked for evidence and did not get it, the reason."""
+    untested = {section.evidence: section for section in audit.sections if not overview.is_assessed(section)}
+    if not untested:
         return []
-    names = "; ".join(gap.name.lower() for gap in gaps)
-    lines = _wrapped(f"Not tested: {names}. The report says what to supply.", width)
-    for gap in gaps:
-        if _ASKED_BY.get(audit.sections[gap.number - 1].evidence) in audit.provenance.settings:
-            lines += _wrapped(f"{gap.name}: {gap.needs[0]}", width)
+    lines = _wrapped(f"Not tested: {'; '.join(untested)}. The report says what to supply.", width)
+    for kind, section in untested.items():
+        if _ASKED_BY.get(kind) in audit.provenance.settings:
+            reasons = [*section.missing, *(judgement.reason for judgement in section.judgements)]
+            lines += [line for reason in reasons[:1] for line in _wrapped(f"{kind.capitalize()}: {reason}", width)]
     return lines
 
 
 def _wrapped(text: str, width: int) -> list[str]:
-    return textwrap.wrap(one_line(text), width, subsequent_indent="   ", break_on_hyphens=False)
+    return textwrap.wrap(" ".join(one_line(text).split()), width, subsequent_indent="  ", break_on_hyphens=False)
 
 
-def _short(name: str) -> str:
-    return name if len(name) <= _LONGEST_NAME else name[: _LONGEST_NAME - 3] + "..."
+def _short(name: str, longest: int) -> str:
+    return name if len(name) <= longest else name[: longest - 1] + "…"

@@ -3,34 +3,12 @@
 import math
 from collections.abc import Mapping
 
-from reports.wording import number
+from reports.questions import QUESTIONS
+from reports.wording import listing, number
 from validity.evidence.content.ratings import POSTS_TO_RATE
-from validity.evidence.verdicts import listing
 from validity.kinds import KINDS
 from validity.planning.prospect import Prospect
 
-_REQUESTS = {
-    ("signal", "convergent", "discriminant", "factorial"): (
-        "One row a person, with an id, each trait's unrounded score, and the same person's answers to every item of an "
-        "established questionnaire. Add age, gender, site and the length of the text, and keep people who got no score"
-    ),
-    ("reliability",): "A second score of the same people, from new text written some weeks later, with both dates",
-    ("robustness",): (
-        "Scores of the same texts with irrelevant changes, such as no punctuation or swapped names, which "
-        "'validity export' writes, or else a way to score texts yourself"
-    ),
-    ("generalizability",): (
-        "Scores and questionnaires both from the kind of text that the model was trained on and from the kind that "
-        "you will give it"
-    ),
-    ("criterion", "incremental"): "An outcome that matters to you, recorded by someone who did not see the scores",
-    ("content",): f"A way to score single posts, so that your experts can rate up to {POSTS_TO_RATE} of them blind",
-    ("leakage",): "Scores of the same texts with and without the words that name a personality trait or type",
-    ("fairness",): (
-        "Each person's sex, race or ethnicity and exact age, and the decision that was really made about them, for "
-        "rejected people as well as selected ones"
-    ),
-}
 _FRESH = (
     "Confirmation that none of these people were used to train or tune the model, and the version that scored them."
 )
@@ -69,7 +47,8 @@ def suppositions(prospect: Prospect) -> dict[str, str]:
 def data_request(prospect: Prospect, people: Mapping[str, int | None]) -> list[str]:
     """Each item with the people whom its most demanding verdict needs."""
     lines = []
-    for served, wanted in _REQUESTS.items():
+    for wanted in dict.fromkeys(QUESTIONS[kind].request for kind in KINDS):
+        served = [kind for kind in KINDS if QUESTIONS[kind].request == wanted]
         kinds = [kind for kind in served if kind in people]
         if not kinds and not ("signal" in served and any(KINDS[kind].needs_signal for kind in people)):
             continue

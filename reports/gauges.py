@@ -1,0 +1,99 @@
+"""The number that a verdict rests on, as the answer, the grid and the figure all print it."""
+
+from typing import NamedTuple
+
+from msgspec.structs import replace
+
+from reports.schema import Estimate, Judgement, Section, Standard, Verdict
+from reports.wording import interval, number
+
+_MOST_DIGITS = 4
+
+
+class Gauge(NamedTuple):
+    """One trait's result in one corpus."""
+
+    judgement: Judgement
+    is_judged: bool = True
+    """Records before version 3 have a number for the other corpora, but no verdict."""
+
+    @property
+    def answer(self) -> str:
+        return self.judgement.verdict.answer if self.is_judged else ""
+
+    @property
+    def value(self) -> str:
+        estimate = self.estimate
+        return "" if estimate.value is None else number(estimate.value, self._digits)
+
+    @property
+    def interval(self) -> str:
+        return interval(self.estimate, self._digits) if self.value else ""
+
+    @property
+    def estimate(self) -> Estimate:
+        return (self.judgement.estimate if self.judgement.verdict is not Verdict.NOT_ASSESSED else None) or Estimate()
+
+    @property
+    def standard(self) -> Standard:
+        return self.judgement.standard or Standard("", "")
+
+    def disagrees_with(self, other: "Gauge") -> bool:
+        """Their verdicts differ, or they measure one quantity and neither number is inside the other's interval."""
+        if self.is_judged and other.is_judged and self.answer != other.answer:
+            return True
+        is_alike = self.standard == other.standard and self.judgement.about == other.judgement.about
+        return is_alike and _is_outside(self.estimate, other.estimate) and _is_outside(other.estimate, self.estimate)
+
+    @property
+    def _digits(self) -> int:
+        """More than usual where an end that misses the threshold would be printed as the threshold itself."""
+        standard, estimate = self.standard, self.estimate
+        ends = [end for end in (estimate.low, estimate.high) if end is not None]
+        limits = [limit for limit in (standard.least, standard.most) if limit is not None]
+        for digits in range(standard.digits, _MOST_DIGITS):
+            if not any(end != limit and round(end, digits) == round(limit, digits) for end in ends for limit in limits):
+                return digits
+        return max(standard.digits, _MOST_DIGITS)
+
+
+def gauges(section: Section, judgement: Judgement) -> list[Gauge]:
+    """The verdict itself, and then the same quantity in each other corpus."""
+    if judgement.standard or judgement.estimate is None:
+        return [Gauge(one) for one in (judgement, *judgement.elsewhere) if one is judgement or one.standard]
+    return _from_tables(section, judgement)
+
+
+def dissent(section: Section, judgement: Judgement) -> list[Gauge]:
+    """The other corpora that tell another story."""
+    own, *others = gauges(section, judgement)
+    return [other for other in others if other.value and own.disagrees_with(other)]
+
+
+def bar(standard: Standard) -> str:
+    """Such as "Yes from .50", or nothing if the record does not hold the threshold."""
+    least, most = (None if end is None else number(end) for end in (standard.least, standard.most))
+    if standard.least is None or standard.most is None:
+        words = f"from {least}" if least else f"up to {most}" if most else ""
+    else:
+        words = f"within ±{most}" if standard.least == -standard.most else f"from {least} to {most}"
+    return words and f"Yes {words}" + (f" {standard.unit}" if standard.unit else "")
+
+
+def _from_tables(section: Section, judgement: Judgement) -> list[Gauge]:
+    """Before version 3, only the row that holds a verdict's estimate says what it is."""
+    for table in section.tables:
+        own = [row for row in table.rows if row.trait == judgement.trait]
+        if found := next((row for row in own if row.estimate == judgement.estimate), None):
+            heading = table.columns.get(found.statistic, found.statistic)
+            named = replace(judgement, standard=Standard(heading, heading), about=found.detail)
+            alike = (row for row in own if (row.statistic, row.detail) == (found.statistic, found.detail))
+            others = (replace(named, estimate=row.estimate, domain=row.domain) for row in alike if row is not found)
+            return [Gauge(named), *(Gauge(other, is_judged=False) for other in others)]
+    return [Gauge(judgement)]
+
+
+def _is_outside(one: Estimate, other: Estimate) -> bool:
+    if one.value is None or other.low is None or other.high is None:
+        return False
+    return not other.low <= one.value <= other.high

@@ -1,0 +1,123 @@
+"""The grid: a line for each question, and in each cell a verdict with the number that it rests on."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from reports.gauges import Gauge, bar, dissent, gauges
+from reports.overview import MEANINGS, is_assessed, judged_predictors, judged_traits, judgement_on, numbered, place
+from reports.questions import NO_IS_HARMLESS, evidence_name, question_of
+from reports.schema import Record, Section, Verdict
+from reports.wording import capitalised, trait_name
+
+MOST_ACROSS = 5
+_CAVEAT = "†"
+
+
+class GridCell(NamedTuple):
+    answer: str
+    verdict: Verdict | None = None
+    value: str = ""
+    interval: str = ""
+    notes: tuple[str, ...] = ()
+    """What the line's own label cannot say for all its cells, and the corpora that disagree."""
+    reason: str = ""
+
+    @property
+    def lines(self) -> list[str]:
+        return [line for line in (self.answer, f"{self.value} {self.interval}".strip(), *self.notes) if line]
+
+
+class GridLine(NamedTuple):
+    number: int
+    """The section's."""
+    name: str
+    question: str
+    basis: str
+    """The quantity, its threshold and the corpus."""
+    cells: list[GridCell]
+    """One for each column, or a single one for them all."""
+    is_no_harmless: bool = False
+
+
+class Grid(NamedTuple):
+    title: str
+    headings: list[str]
+    groups: dict[str, list[GridLine]]
+
+    @property
+    def lines(self) -> list[GridLine]:
+        return [line for lines in self.groups.values() for line in lines]
+
+    @property
+    def short_headings(self) -> list[str]:
+        """For a phone. Names that would become alike stay whole."""
+        short = [name if len(name) < 10 or " " in name else f"{name[:6]}." for name in self.headings]
+        return short if len(set(short)) == len(short) else self.headings
+
+
+def grids(audit: Record, predictor: str) -> list[Grid]:
+    """Many traits take several grids."""
+    traits = judged_traits(audit, predictor)
+    count = -(-len(traits) // MOST_ACROSS)
+    made = []
+    for part in range(count):
+        shown = traits[part * len(traits) // count : (part + 1) * len(traits) // count]
+        groups: dict[str, list[GridLine]] = {}
+        for at, section in numbered(audit, predictor):
+            if section.judgements or section.missing:
+                groups.setdefault(question_of(audit, section).group, []).append(_line(audit, at, section, shown))
+        title = f"Verdicts: {place([predictor], [])}" if predictor else "Verdicts"
+        made.append(Grid(title + " (continued)" * (part > 0), list(map(trait_name, shown)), groups))
+    return made
+
+
+def tally(audit: Record) -> Grid:
+    """For a brief of many traits or predictors: how many traits got each verdict, with a column for each predictor."""
+    predictors = judged_predictors(audit)[:MOST_ACROSS]
+    groups: dict[str, list[GridLine]] = {}
+    for at, first in numbered(audit, predictors[0]):
+        own = {section.predictor: section for section in audit.sections if section.evidence == first.evidence}
+        cells = []
+        for predictor in predictors:
+            counts = Counter(one.verdict for one in own[predictor].judgements) if predictor in own else Counter()
+            told = ", ".join(f"{counts[verdict]} {verdict.answer}" for verdict in MEANINGS if counts[verdict])
+            is_tested = counts.keys() - {Verdict.NOT_ASSESSED}
+            cells.append(GridCell(told) if is_tested else GridCell("Not tested", Verdict.NOT_ASSESSED))
+        question = question_of(audit, first)
+        groups.setdefault(question.group, []).append(GridLine(at, evidence_name(first), question.asked, "", cells))
+    return Grid("How many traits got each verdict, by predictor", predictors, groups)
+
+
+def key(shown: list[Grid]) -> str:
+    """What the verdicts and marks in these grids mean."""
+    text = " ".join(f"{verdict.answer}: {meaning}." for verdict, meaning in MEANINGS.items())
+    cells = [cell for grid in shown for line in grid.lines for cell in line.cells]
+    if any(cell.answer.endswith(_CAVEAT) for cell in cells):
+        text += f" {_CAVEAT} Something besides this number decided, as its section of the full report says."
+    return text
+
+
+def _line(audit: Record, at: int, section: Section, traits: list[str]) -> GridLine:
+    name, asked = evidence_name(section), question_of(audit, section).asked
+    if not is_assessed(section):
+        return GridLine(at, name, asked, "", [GridCell(Verdict.NOT_ASSESSED.answer, Verdict.NOT_ASSESSED)])
+    own = [gauges(section, judgement_on(section, trait))[0] for trait in traits]
+    standards = list(dict.fromkeys(one.standard for one in own if one.value))
+    corpora = list(dict.fromkeys(one.judgement.domain for one in own if one.value))
+    named = [(one.symbol if standards[1:] else one.quantity, bar(one)) for one in standards]
+    basis = "; ".join(": ".join(filter(None, pair)) for pair in dict.fromkeys(named) if any(pair))
+    basis = ". ".join(filter(None, [basis, capitalised(place([], corpora)) if not corpora[1:] else ""]))
+    cells = [_cell(section, one, names_quantity=bool(standards[1:]), names_corpus=bool(corpora[1:])) for one in own]
+    return GridLine(at, name, asked, basis, cells, section.evidence in NO_IS_HARMLESS)
+
+
+def _cell(section: Section, own: Gauge, *, names_quantity: bool, names_corpus: bool) -> GridCell:
+    judgement = own.judgement
+    label = [own.standard.symbol * names_quantity, f"in {judgement.domain}" * (names_corpus and bool(judgement.domain))]
+    notes = [" ".join(filter(None, label))] if own.value and any(label) else []
+    for other in dissent(section, judgement):
+        answer = other.answer if other.answer != own.answer else ""
+        symbol = other.standard.symbol if other.standard != own.standard else ""
+        notes.append(" ".join(filter(None, [f"{other.judgement.domain}:", answer, symbol, other.value])))
+    answer = own.answer + _CAVEAT * bool(judgement.caveat)
+    return GridCell(answer, judgement.verdict, own.value, own.interval, tuple(notes), judgement.reason)

@@ -1,0 +1,40 @@
+"""A section's own figure: the very numbers that its verdicts rest on, with the threshold drawn."""
+
+from reports.gauges import Gauge, bar, gauges
+from reports.schema import Benchmark, Forest, Point, Section, Standard
+from reports.wording import capitalised, trait_name
+
+
+def judged_figure(section: Section) -> Forest | None:
+    """Nothing if the record does not say what was judged, as before version 3."""
+    judged = [judgement for judgement in section.judgements if judgement.standard]
+    shown = [gauge for judgement in judged for gauge in gauges(section, judgement) if gauge.value]
+    standards = list(dict.fromkeys(gauge.standard for gauge in shown))
+    if not standards:
+        return None
+    panels = {standard: _axis(standard) if standards[1:] else "" for standard in standards}
+    subjects = {gauge.judgement.about for gauge in shown}
+    points = [_point(gauge, panels[gauge.standard], names_subject=len(subjects) > 1) for gauge in shown]
+    title = section.title if standards[1:] else _axis(standards[0])
+    if len(subjects) == 1 and (subject := subjects.pop()):
+        title += f": {subject}"
+    thresholds = [mark for standard, panel in panels.items() for mark in _threshold(standard, panel)]
+    return Forest(section.evidence, title, "" if standards[1:] else standards[0].symbol, points, thresholds)
+
+
+def _axis(standard: Standard) -> str:
+    quantity = standard.quantity if standard.quantity.startswith("r ") else capitalised(standard.quantity)
+    return f"{quantity} ({standard.unit})" if standard.unit and standard.unit not in quantity else quantity
+
+
+def _point(gauge: Gauge, panel: str, *, names_subject: bool) -> Point:
+    judgement = gauge.judgement
+    at = trait_name(judgement.trait) + (f"\n{judgement.about}" if names_subject and judgement.about else "")
+    return Point(at, gauge.estimate, judgement.domain, panel, f"{gauge.answer}  {gauge.value} {gauge.interval}")
+
+
+def _threshold(standard: Standard, panel: str) -> list[Benchmark]:
+    least, most, label = standard.least, standard.most, bar(standard)
+    if least is not None:
+        return [Benchmark(label, least, most, panel, "above" if most is None else "inside")]
+    return [] if most is None else [Benchmark(label, most, None, panel, "below")]
