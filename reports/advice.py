@@ -8,19 +8,25 @@ from reports.schema import Finding, Judgement, Record, Section, Verdict
 from reports.wording import listing, sentence
 
 
-def warnings(audit: Record, predictor: str | None) -> list[Statement]:
-    """The weightiest finding of each kind of fault, so that none is crowded out."""
-    worst: dict[tuple[int, str], tuple[Section, Finding]] = {}
+def warnings(audit: Record, predictor: str, *, one_of_each: bool = False) -> list[Statement]:
+    """Every fault, the weightiest first, or only the weightiest of each kind."""
+    faults: dict[object, Statement] = {}
     for at, section, finding in _by_weight(audit, predictor):
         if finding.weight >= FAULT_WEIGHT:
-            worst.setdefault((at, finding.code), (section, finding))
-    return [Statement(_alarm(section), finding.text, at) for (at, _), (section, finding) in worst.items()]
+            faults.setdefault(
+                (at, finding.code) if one_of_each else finding.text, Statement(_alarm(section), finding.text, at)
+            )
+    return list(faults.values())
 
 
 def results(audit: Record) -> list[Statement]:
-    """A comparison's answer: its main findings."""
-    found = _by_weight(audit, None)
-    return [Statement("", finding.text, at) for at, _, finding in found if finding.weight >= RESULT_WEIGHT]
+    """A comparison's answer: its main findings. With several new versions, each names its own."""
+    is_named = len({section.predictor for section in audit.sections} - {""}) > 1
+    return [
+        Statement(f"{section.predictor}:" if is_named and section.predictor else "", finding.text, at)
+        for at, section, finding in _by_weight(audit, None)
+        if finding.weight >= RESULT_WEIGHT
+    ]
 
 
 def for_one_person(audit: Record, predictor: str) -> list[Statement]:
@@ -37,7 +43,7 @@ def requests(audit: Record) -> list[Statement]:
     """Data, the most useful first. Evidence that was left out by choice is not asked for."""
     asked: dict[str, int] = {}
     for at, section in sorted(numbered(audit), key=lambda pair: consequence(pair[1])):
-        if is_assessed(section):
+        if is_assessed(section) or section.requests:
             wanted = section.requests
         else:
             is_wanted = not was_left_out(section) and section.evidence not in NO_IS_HARMLESS

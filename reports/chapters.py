@@ -95,7 +95,7 @@ def chapters(audit: Record, most_lines: int = MOST_LINES) -> list[Chapter]:
             f"{section.title}: {place(whose, [])}" if audit.predictors[1:] and section.predictor else section.title
         )
         answers = section_answer(audit, section) if section.judgements or not is_assessed(section) else []
-        chapter = Chapter(at, section, heading, answers, _leading(section))
+        chapter = Chapter(at, section, heading, answers, _leading(audit, section))
         for position, figure in enumerate(filter(None, [judged_figure(section), *section.figures])):
             leads = position == 0 and chapter.is_tested
             title = _titled(figure.title, whose, _corpora_in(figure, section, corpora))
@@ -128,11 +128,14 @@ def _corpora_in(figure: Figure, section: Section, corpora: list[str]) -> list[st
     return found or [row.domain for row in section.rows]
 
 
-def _leading(section: Section) -> list[Finding]:
-    """Every fault, and the weightiest other results that differ in kind."""
+def _leading(audit: Record, section: Section) -> list[Finding]:
+    """Every fault, and the weightiest other results that differ in kind. A comparison shows all its results."""
+    results = sorted((one for one in section.findings if one.weight >= RESULT_WEIGHT), key=lambda one: -one.weight)
+    if audit.kind == "comparison":
+        return [finding for finding in results if finding.code != section.evidence]  # That one is the verdicts.
     leading: list[Finding] = []
-    for finding in sorted(section.findings, key=lambda finding: -finding.weight):
+    for finding in results:
         is_new = len(leading) < _LEADING_FINDINGS and all(finding.code != other.code for other in leading)
-        if finding.weight >= FAULT_WEIGHT or (is_new and finding.weight >= RESULT_WEIGHT and is_assessed(section)):
+        if is_new or finding.weight >= FAULT_WEIGHT:
             leading.append(finding)
     return leading

@@ -98,7 +98,7 @@ def _part(audit: Record, predictor: str, *, grouped: bool = False) -> Summary:
     return Summary(
         predictor if audit.predictors[1:] else "",
         answers,
-        advice.warnings(audit, predictor),
+        advice.warnings(audit, predictor, one_of_each=grouped),
         advice.for_one_person(audit, predictor),
     )
 

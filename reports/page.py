@@ -19,6 +19,8 @@ _TEMPLATES = Path(__file__).with_name("templates")
 _OPTION = re.compile(r"(?<![\w-])--[a-z][a-z-]*(?: [A-Z]{2,}(?:=[A-Z]+)?\b)?")
 _INTERVAL = re.compile(r"(?:−?[\d.]+ )?\[−?[\d.]+, −?[\d.]+\]")
 _MOST_BYTES = 2_000_000
+_TALLEST = 820
+"""Pixels of a figure that a sheet of Letter holds under its caption. A taller one is drawn in pieces."""
 _STEPS_DOWN = (True, MOST_LINES, True), (True, 62, True), (False, 62, True), (False, 31, False)
 
 
@@ -91,7 +93,8 @@ def _drawing(plate: Plate, for_phones: bool) -> Markup:
     tag = Markup('<svg class="{}" role="img" aria-label="{}" viewBox="0 0 {:g} {:g}" style="--width: {:g}px">{}</svg>')
     drawn = []
     for kind, width in ({"wide": PAGE_WIDTH, "narrow": PHONE_WIDTH} if for_phones else {"any": PAGE_WIDTH}).items():
-        canvas = lay_out(plate.figure, width, corpora=plate.corpora)
-        shapes = Markup(svg_shapes(canvas))
-        drawn.append(tag.format(kind, one_line(plate.title), canvas.width, canvas.height, canvas.width, shapes))
+        whole = lay_out(plate.figure, width, corpora=plate.corpora)
+        for canvas in [whole] if kind == "narrow" else whole.pieces(_TALLEST):
+            shapes = Markup(svg_shapes(canvas))
+            drawn.append(tag.format(kind, one_line(plate.title), canvas.width, canvas.height, canvas.width, shapes))
     return Markup().join(drawn)

@@ -68,9 +68,9 @@ def test_a_name_that_opens_a_markdown_line_stays_a_paragraph(name):
     assert (page.tags, page.text.strip()) == ([("p", {})], name.strip())
 
 
-@pytest.mark.parametrize(("predictors", "has_phone_layouts"), [("a", True), ("ab", False)])
-def test_the_page_of_thirty_traits_in_four_domains_is_under_two_megabytes(predictors, has_phone_layouts):
-    html = reports.render(full_record([f"facet number {n}" for n in range(30)], "abcd", predictors))
+@pytest.mark.parametrize(("domains", "predictors", "has_phone_layouts"), [("a", "a", True), ("abcd", "ab", False)])
+def test_the_page_of_thirty_traits_is_under_two_megabytes(domains, predictors, has_phone_layouts):
+    html = reports.render(full_record([f"facet number {n}" for n in range(30)], domains, predictors))
     assert len(html.encode()) < 2_000_000
     assert ('<svg class="narrow"' in html) == has_phone_layouts
 

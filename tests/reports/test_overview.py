@@ -122,7 +122,7 @@ def test_no_kind_of_fault_is_crowded_off_the_first_screen_or_the_brief():
     audit.sections[2].findings = [Finding("adverse_impact", text, 70) for text in ("Worst.", "Another.")]
     for brief in False, True:
         told = [one.text for one in opening(audit, brief=brief).parts[0].warnings]
-        assert told[:7] == [f"Fault {n}." for n in range(7)] and "Worst." in told and "Another." not in told
+        assert told[:7] == [f"Fault {n}." for n in range(7)] and "Worst." in told and (brief or "Another." in told)
 
 
 @pytest.mark.parametrize(("verdict", "lead"), [(YES, "Reliability, despite the Yes."), (NO, "Reliability.")])
