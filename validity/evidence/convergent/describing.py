@@ -12,6 +12,7 @@ from validity.settings import Settings
 NARROW_SPREAD = 0.1
 """Even a calibrated predictor has a spread ratio of only r, so it takes less than this to stand out."""
 _NOTABLE_SHARE = 0.1
+_NOTABLE_FALL = 0.05
 _VISIBLY_NEGATIVE = -0.005
 
 
@@ -75,10 +76,14 @@ def _reason(ruling: Ruling[Agreement], least: str, settings: Settings) -> str:
     return f"{text}. {ending.get(ruling.verdict, f'These data cannot place it above or below {least}.')}"
 
 
+def _span(ends: dict[str, str]) -> str:
+    told = [f"{printed} for {trait}" for trait, printed in ends.items()]
+    return f"runs from {' to '.join(told)}" if len(set(ends.values())) > 1 else f"is {listing(told)}"
+
+
 def _agreement(home: InDomain, ranked: list[Agreement], settings: Settings) -> Finding:
     mean = home.means.get("latent_r" if all(one.is_binary for one in ranked) else "pearson_r")
-    start, end = (f"{number(one.r.value)} for {one.trait}" for one in (ranked[0], ranked[-1]))
-    span = f"runs from {start} to {end}" if ranked[1:] else f"is {start}"
+    span = _span({one.trait: number(one.r.value) for one in (ranked[0], ranked[-1])})
     span += f", with a mean of {with_interval(mean)}" if mean else ""
     return Finding("agreement", f"The correlation with {settings.yardstick}{in_domain(home.name)} {span}.", 45)
 
@@ -99,7 +104,7 @@ def _top_fifth(ranked: list[Agreement], settings: Settings) -> list[str]:
     if is_binary:
         shares = (f"{share(one, hits)} high on {one.trait} (by chance {share(one, 'prevalence')})" for one in ends)
         return [f"{opening} {settings.yardstick} puts {listing(shares)}."]
-    span = ("runs from " if ends[1:] else "is ") + " to ".join(f"{share(one, hits)} for {one.trait}" for one in ends)
+    span = _span({one.trait: share(one, hits) for one in ends})
     return [f"{opening} the share that {settings.yardstick} also puts there {span} (by chance, 20%)."]
 
 
@@ -115,7 +120,8 @@ def _selection(home: InDomain) -> list[Finding]:
         )
         if everyone:
             text += f" Counting them as average makes it {number(everyone.value)}."
-        found.append(Finding("unscored", text, 80 if everyone else 55))
+        flatters = everyone and (one.r.value or 0) - (everyone.value or 0) >= _NOTABLE_FALL
+        found.append(Finding("unscored", text, 80 if flatters else 55))
     for one in home.traits:
         if corrected := one.selection.unrestricted_r:
             text = (

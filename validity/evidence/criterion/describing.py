@@ -136,7 +136,8 @@ def _findings(measured: MeasuredCriterion, settings: Settings) -> list[Finding]:
             found.append(Finding("criterion_mismatch", text, 60))
             break
     shown = sum(ruling.verdict is Verdict.SUPPORTED for _, ruling in expected)
-    tally = f"{capitalised(settings.yardstick)} has {counted(len(expected), 'clear relation')} to outcomes"
+    relations = counted(len(expected), "clear relation") if expected else "no clear relation"
+    tally = f"{capitalised(settings.yardstick)} has {relations} to outcomes"
     tally += " over all domains" if len({relation.domain for relation in compared}) > 1 else ""
     tally += f", and the scores clearly share {shown or 'none'}." if expected else "."
     return [*found, Finding("criterion", tally, 50 if expected else 30), *_beyond_the_labels(compared, settings)]
@@ -163,6 +164,7 @@ def _add_tables(section: Section, measured: MeasuredCriterion, settings: Setting
         "r_difference": "Scores minus labels",
         "error_r": "Prediction error",
         "adjusted_r": "Scores, covariates held constant",
+        "shortfall": "Shortfall, where too large",
     }
     codings = dict.fromkeys(f" Coding: {r.subject}{r.coding}." for r in measured.relations if r.coding)
     table = section.table(
@@ -175,7 +177,9 @@ def _add_tables(section: Section, measured: MeasuredCriterion, settings: Setting
         digits=dict.fromkeys(columns, 2),
     )
     for r in measured.relations:
-        found = dict(zip(columns, (r.predicted, r.true, r.difference, r.error, r.adjusted), strict=True))
+        ruling = ruling_on_relation(r, settings) if is_expected(r) else None
+        short = ruling.estimate if ruling and ruling.ground == "short" else None
+        found = dict(zip(columns, (r.predicted, r.true, r.difference, r.error, r.adjusted, short), strict=True))
         add_line(table, found, r.trait, r.domain, r.subject)
     columns = {"hypothesis_prediction": "Scores", "hypothesis_truth": "Labels"}
     table = section.table("Declared hypotheses", columns, detail_heading="Hypothesis")

@@ -124,7 +124,8 @@ def _relation(sample: Sample, trait: str, outcome: Outcome, min_group: int) -> R
     relation.true = estimate(true, n, "Latent r") if latent else domain.pearson(labels, outcome.values)
     relation.difference = estimate(own - true, n, "Prediction minus labels")
     why = "a variable does not vary, or the prediction has no error"
-    relation.error = estimate((own - validity * true) / unshared, n, "Semipartial r", undefined=why)
+    relation.error = error = estimate((own - validity * true) / unshared, n, "Semipartial r", undefined=why)
+    error.value, error.low, error.high = (end and min(max(end, -1), 1) for end in (error.value, error.low, error.high))
     relation.implied = float(np.nan_to_num(validity[0] * true[0]))
     return relation
 

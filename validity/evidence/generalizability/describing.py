@@ -87,7 +87,8 @@ def _findings(measured: MeasuredGeneralizability, settings: Settings) -> list[Fi
     if not rulings:
         return []
     found = []
-    if restricted := [r.basis for r in rulings if r.ground == "restricted" and clear_sign(r.basis.drop) > 0]:
+    narrower = (ruling.basis for ruling in rulings if ruling.ground == "restricted")
+    if restricted := [one for one in narrower if clear_sign(one.drop) > 0 and clear_sign(one.at_home) > 0]:
         text = f"The people in {restricted[0].domain} vary less, which may be why {_change(restricted[0], home)}."
         found.append(Finding("restricted_range", text, 55))
     cautious = CAUTION * len({ruling.basis.trait for ruling in rulings})

@@ -100,10 +100,9 @@ def _findings(rulings: list[Ruling[Signal]], held: list[str], *, is_judged: bool
         return listing(signal.trait for signal in signals)
 
     def sizes(signals: list[Signal]) -> str:
-        if len(signals) == 1:
-            return f"r = {number(signals[0].adjusted_r.value)}"
-        lowest, *_, highest = sorted(signal.adjusted_r.value or 0 for signal in signals)
-        return f"r from {number(lowest)} to {number(highest)}"
+        values = sorted(signal.adjusted_r.value or 0 for signal in signals)
+        lowest, highest = number(values[0]), number(values[-1])
+        return f"r = {lowest}" if lowest == highest else f"r from {lowest} to {highest}"
 
     found = []
     if signals := traits("confounded"):
