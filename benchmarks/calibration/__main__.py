@@ -14,7 +14,7 @@ from pathlib import Path
 
 import pandas as pd
 
-from benchmarks.calibration import agreement, hiring, relations, robustness, structure
+from benchmarks.calibration import agreement, hiring, labels, relations, robustness, structure
 from benchmarks.calibration.people import Cell
 from benchmarks.calibration.scenario import marks
 from benchmarks.calibration.tables import misses, print_tables, tidy
@@ -23,7 +23,7 @@ from validity.output import replacing
 
 SCENARIOS = {
     scenario.name: scenario
-    for module in (agreement, hiring, relations, robustness, structure)
+    for module in (agreement, hiring, labels, relations, robustness, structure)
     for scenario in module.SCENARIOS
 }
 

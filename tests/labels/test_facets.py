@@ -159,7 +159,7 @@ def test_a_key_scores_the_facets_that_are_predicted():
 def test_a_live_predictors_parcels_do_not_set_a_facet_against_its_trait():
     rng, names = np.random.default_rng(4), ["extraversion", "openness", "E_sociability"]
     known = LABELS[["extraversion", "openness", "sociability"]][:300]
-    posts = pd.concat([known + rng.standard_normal(known.shape) / 2 for _ in range(6)]).round(2)
+    posts = pd.concat([known + 1.5 * rng.standard_normal(known.shape) for _ in range(6)]).round(2)
     corpus = posts.astype(str).agg(" and ".join, axis=1).rename("text").to_frame()
     corpus = corpus.join(known.rename(columns={"sociability": "Extraversion: Sociability"})).reset_index()
 

@@ -289,3 +289,21 @@ def test_files_named_for_their_source(tmp_path, monkeypatch, capsys):
     shown = repr(validity.inspect("peer_ratings.csv", "scores.csv", "truth.csv"))
     assert "averaged over 3 raters" in shown
     assert "replace" not in shown
+
+
+def test_names_that_raters_typed_differently_are_one_person_and_one_rater():
+    clean = stacked(rater=["Ann", "Bo", "Cy"]).assign(person=lambda rows: "Kim " + rows["person"])
+    typed = clean.copy()
+    typed.iloc[1::2, [0, -1]] = typed.iloc[1::2, [0, -1]].map(str.upper)
+    read = read_people(typed)
+    assert len(read.labels) == N and len(set(read.ratings.raters)) == 3
+    assert len(set(read_people(stacked(rater=["ab", "AB"])).ratings.raters)) == 2
+
+
+def test_merged_id_cells_and_a_rater_on_another_scale_are_refused():
+    rows = stacked(rater=["a", "b", "c"]).sort_values("person")
+    with pytest.raises(InputError, match="repeat the id on each rater's row"):
+        read_people(rows.assign(person=rows["person"].mask(rows["person"].duplicated(), "")))
+    rows[list(BIG_FIVE)] = (3 + rows[list(BIG_FIVE)] / 2).clip(1, 5).mul(np.where(rows["rater"] == "b", 20, 1), axis=0)
+    with pytest.raises(InputError, match=r"'b', '[ac]' seem to use different scales"):
+        read_people(rows)

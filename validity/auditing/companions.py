@@ -16,6 +16,7 @@ from validity.data import SELF, Indicators, Origin, Roster, Source
 from validity.errors import InputError
 from validity.evidence.study import Domain, Sample, Study
 from validity.readers import ReadOptions, read_items, read_people, read_scores
+from validity.readers.columns.facets import match_facets
 from validity.readers.columns.identity import spelled_as
 from validity.readers.columns.names import NAME_OR_EMAIL, first_fitting, listed, squash
 from validity.readers.options import under_way
@@ -137,6 +138,9 @@ def joined(
             ratings = ratings_in(domain, people.ratings) if role == "truth" else domain.label_ratings
             labelled = replace(domain, labels=_merged(labels, domain.labels, replaces), label_ratings=ratings)
             items = items or domain.label_items
+        if role == "truth":
+            facets = covariates[list(match_facets(covariates.select_dtypes("number").columns))]
+            labelled = replace(labelled, other_facets=_merged(facets, domain.other_facets, replaces))
         changed.append(
             replace(
                 labelled,

@@ -1,19 +1,24 @@
-"""Who people are and how much they wrote: what a score must not merely reflect."""
+"""Who people are, who rated them and how much they wrote: what a score must not merely reflect."""
 
-from collections.abc import Iterable
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
+from scipy import sparse
 
 from reports.record import Estimate
+from validity.data import OBSERVERS
 from validity.evidence.study import Domain, Sample, Study
-from validity.readers.columns.names import background, squash
+from validity.readers.columns.names import RATER_COLUMN, background, squash
 from validity.readers.covariates import band_places
+from validity.readers.raters.ratings import rater_codes
 from validity.stats.core.adjustment import Adjustment
 from validity.stats.core.bootstrap import MIN_PEOPLE
 from validity.stats.core.correlation import biserial
 from validity.stats.core.ranking import normal_scores
+from validity.stats.core.raters import leniency_terms
 
 _MOST_CODES = 50
 _MOST_BANDS = 12
@@ -22,11 +27,15 @@ _PEOPLE_A_CLUSTER = 10
 
 
 class Covariates:
-    """A domain's controls and groups, and its columns for age, gender, site, fold and amount of text."""
+    """A domain's controls and groups, and its columns for age, gender, site, fold and amount of text.
+
+    Where people have different raters, those are held constant too, in any r with the labels.
+    """
 
     def __init__(self, study: Study, domain: Domain) -> None:
         self._domain, self._fewest = domain, study.fewest_people
         self.table = _held(study, domain)
+        self._raters = _raters(study, domain)
         self._validities: dict[tuple[Sample, str], tuple[Estimate, Estimate | None]] = {}
 
     @classmethod
@@ -35,18 +44,26 @@ class Covariates:
             study.shared[domain] = cls(study, domain)
         return study.shared[domain]
 
+    @property
+    def names(self) -> list[str]:
+        """What is held constant in an r with the labels."""
+        return list(dict.fromkeys([*self.table.columns, *(name for own in self._raters.values() for name in own)]))
+
     def validity(self, sample: Sample, trait: str, where: np.ndarray | None = None) -> tuple[Estimate, Estimate | None]:
         """r with the labels when the covariates are held constant, and the labels' R with the covariates alone."""
-        latent = trait in self._domain.binary
-        if self.table.columns.empty:
+        latent, raters = trait in self._domain.binary, list(self._raters.get(trait, {}).values())
+        if self.table.columns.empty and not raters:
             return self._domain.r_estimate(*sample.validity(trait, where=where), latent=latent), None
         if where is None and (sample, trait) in self._validities:
             return self._validities[sample, trait]
         scores, labels = (table[trait].to_numpy(dtype=float) for table in (sample.scores, self._domain.labels))
-        found = self.correlation(scores if where is None else np.where(where, scores, np.nan), labels, latent=latent)
+        scores = scores if where is None else np.where(where, scores, np.nan)
+        found = self.correlation(scores, labels, latent=latent, further=raters)
         return found if where is not None else self._validities.setdefault((sample, trait), found)
 
-    def correlation(self, x: np.ndarray, y: np.ndarray, *, latent: bool = False) -> tuple[Estimate, Estimate | None]:
+    def correlation(
+        self, x: np.ndarray, y: np.ndarray, *, latent: bool = False, further: Sequence[sparse.sparray] = ()
+    ) -> tuple[Estimate, Estimate | None]:
         """Among the people who have every covariate, if those are most of them.
 
         Otherwise a gap is a level of its own. That holds little constant, so the few decide if they clearly show less.
@@ -54,15 +71,15 @@ class Covariates:
         known = ~np.isnan(x + y)
         complete = known & self._is_complete
         if complete.sum() == known.sum() or complete.sum() >= max(known.sum() / 2, 2 * self._fewest):
-            return self._partial(x, y, complete, latent)
-        everyone, few = (self._partial(x, y, mask, latent) for mask in (known, complete))
+            return self._partial(x, y, complete, latent, further)
+        everyone, few = (self._partial(x, y, mask, latent, further) for mask in (known, complete))
         return few if complete.sum() >= self._fewest and falls_short(few[0], of=everyone[0]) else everyone
 
     def _partial(
-        self, x: np.ndarray, y: np.ndarray, used: np.ndarray, latent: bool
+        self, x: np.ndarray, y: np.ndarray, used: np.ndarray, latent: bool, further: Sequence[sparse.sparray]
     ) -> tuple[Estimate, Estimate | None]:
         """A score can read age within its bands. The interval spans r with and without allowing for that."""
-        r, alone = self._adjustment.correlation(self._domain.bootstrap, x, y, used, latent=latent)
+        r, alone = self._adjustment.correlation(self._domain.bootstrap, x, y, used, latent=latent, further=further)
         if r.value is None or r.low is None or r.high is None or not self._bands:
             return r, alone
         hidden = sum(_hidden_r(x[used], y[used], places[used], latent) for places in self._bands)
@@ -111,6 +128,31 @@ def falls_short(adjusted: Estimate | None, *, of: Estimate) -> bool:
 
 def fold_column(names: Iterable[str]) -> str | None:
     return next((name for name in names if background(name) == "fold"), None)
+
+
+def _raters(study: Study, domain: Domain) -> dict[str, dict[str, sparse.sparray]]:
+    """For each trait, the terms for the raters that its ratings name, and for those that a person's own row names."""
+    ids, ratings, settings = domain.labels.index, domain.label_ratings, study.settings
+    is_rated = (ratings.judged if ratings else settings.labels_by) == OBSERVERS
+    columns, shared = defaultdict(list), {}
+    for name, column in domain.covariates.items():
+        found = RATER_COLUMN.fullmatch(squash(str(name)))
+        if found and (is_rated or not found["relation"]) and name not in settings.outcomes:
+            columns[found["word"]].append(column.reset_index(drop=True).dropna())
+    for own in columns.values():
+        cells = pd.concat(own)
+        shared[str(own[0].name)] = leniency_terms(cells.index.to_numpy(), pd.factorize(cells)[0], len(ids))
+    by_trait = {trait: dict(shared) for trait in domain.labels.columns}
+    if ratings and is_rated:
+        observers = ratings.of(OBSERVERS)
+        people, codes = ids.get_indexer(observers.values.index), rater_codes(observers)
+        built: dict[bytes, sparse.sparray] = {}  # Most traits have the same raters.
+        for trait in by_trait.keys() & set(observers.values.columns):
+            given = observers.values[trait].notna().to_numpy()
+            if (key := given.tobytes()) not in built:
+                built[key] = leniency_terms(people[given], codes[given], len(ids))
+            by_trait[trait]["the raters"] = built[key]
+    return {trait: {name: own for name, own in terms.items() if own.shape[1]} for trait, terms in by_trait.items()}
 
 
 def _held(study: Study, domain: Domain) -> pd.DataFrame:

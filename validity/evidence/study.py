@@ -60,6 +60,8 @@ class Domain:
     """The labels of people who are not in the predictor's file at all."""
     label_ratings: Ratings | None = None
     """What each rater and source said, where the files tell them apart."""
+    other_facets: pd.DataFrame = field(default_factory=pd.DataFrame)
+    """The labels of facets that nobody predicted."""
     changes: Sequence[Change] = ()
     """What to do to the posts besides the changes that every predictor gets: self-praise, and the user's own."""
 

@@ -155,6 +155,8 @@ def _averaged(rows: Rows, parts: list[tuple[Ratings, _Read]]) -> Roster:
     """The judged source's labels, facets and items, each as the mean over a person's raters."""
     table, ids = rows.table, rows.ids.unique()
     rated = ratings.combined([part for part, _ in parts], table.options.labels_by, table.origin.notes)
+    if apart := ratings.on_another_scale(rated):
+        raise table.error(f"the raters {listed(apart)} seem to use different scales. Put all ratings on one scale.")
     ratings.account(rated, table.origin)
     judged = [(own, read) for part, read in parts if (own := (part.sources == SELF) == (rated.judged == SELF)).any()]
 

@@ -6,12 +6,9 @@ import numpy as np
 
 from reports.record import Estimate
 from validity.evidence.covariates import Covariates
+from validity.evidence.signal.copying import is_copy
 from validity.evidence.study import Sample, Study
-from validity.stats.core.correlation import pearson, spearman
 from validity.stats.core.design import is_extreme
-
-COPY_R = 0.99
-"""No questionnaire agrees this well even with itself."""
 
 
 @dataclass
@@ -41,7 +38,7 @@ def measure(study: Study, predictor: str) -> MeasuredSignal:
     for sample in study.samples_of(predictor):
         if sample.labelled:
             covariates = Covariates.of(study, sample.domain)
-            measured.held[sample.domain.name] = list(covariates.table.columns)
+            measured.held[sample.domain.name] = covariates.names
             measured.signals += [_signal(study, sample, trait, covariates) for trait in sample.labelled]
     return measured
 
@@ -51,7 +48,6 @@ def _signal(study: Study, sample: Sample, trait: str, covariates: Covariates) ->
     scores, labels = sample.scores[trait].to_numpy(dtype=float), domain.labels[trait].to_numpy(dtype=float)
     known, latent = ~np.isnan(scores + labels), trait in domain.binary
     extreme = known & (is_extreme(scores) | is_extreme(labels))
-    is_copy = (r.value or 0) > 0.8 and max((f(scores, labels).value or 0) for f in (pearson, spearman)) > COPY_R
     return Signal(
         trait,
         domain.name,
@@ -60,6 +56,6 @@ def _signal(study: Study, sample: Sample, trait: str, covariates: Covariates) ->
         *covariates.validity(sample, trait),
         without_extremes=covariates.validity(sample, trait, ~extreme)[0] if extreme.any() and not latent else None,
         is_constant=bool(known.any() and np.ptp(scores[known]) == 0),
-        is_copy=is_copy,
+        is_copy=is_copy(study, sample, trait),
         holds_training_people=bool(sample.overlap and study.settings.keep_overlap),
     )

@@ -17,6 +17,7 @@ from validity.traits import BIG_FIVE, MBTI
 
 _SENTENCE = "(?:[ \n\xa0|]+[^ \n\xa0|]+){3}|[\u0e00-\u9fff]{6}"
 """Three word breaks, or a run of a script that has none."""
+_MANY_BLANK = 0.1
 
 
 def text_column(table: SourceTable, *, required: bool) -> str | None:
@@ -65,10 +66,25 @@ def identify(table: SourceTable, text: str | None) -> tuple[pd.Series, str | Non
     nobody = ids.isin(["", "[deleted]"])
     if nobody.all():
         raise table.error(f"the id column {listed([column])} is empty. Name another with --id.")
+    if text is None and _rater_columns(table):
+        if nobody.mean() > _MANY_BLANK and ids[~nobody].is_unique:
+            table.refuse_cells(column, nobody, "is no id. If cells were merged, repeat the id on each rater's row.")
+        ids = one_spelling(ids, ids.str.contains("[ @]"))  # Each rater typed the name.
     if nobody.any():
         table.note(f"Rows left out for having no id: {nobody.sum():,}.")
         table.cells, ids = table.cells[~nobody], ids[~nobody]
     return ids if text else drop_summaries(table, ids), column
+
+
+def one_spelling(cells: pd.Series, where: pd.Series | bool = True) -> pd.Series:
+    """Cells that differ only in case or spacing, as the first of them is spelled."""
+    keys = cells.str.lower().str.replace(r"\s+", " ", regex=True)
+    return cells.mask(where & (keys != ""), cells.groupby(keys).transform("first"))
+
+
+def _rater_columns(table: SourceTable) -> set[str]:
+    stated = (column for name in table.options.rater if (column := table.find(name)))
+    return {*stated, *names.first_fitting(table.columns, [names.RATER_NAME])}
 
 
 def _id_column(table: SourceTable, text: str | None) -> str | None:
@@ -78,8 +94,7 @@ def _id_column(table: SourceTable, text: str | None) -> str | None:
         table.note("No column here is named by --id.")
     columns = [column for column in table.columns if column != text and column not in table.unnamed]
     patterns = names.ID_PATTERNS
-    raters = {table.find(name) for name in table.options.rater}.union(names.first_fitting(columns, [names.RATER_NAME]))
-    if text is None and raters - {None}:  # Among posts, a reviewer may be the author.
+    if text is None and (raters := _rater_columns(table)):  # Among posts, a reviewer may be the author.
         columns = [column for column in columns if column not in raters]
         patterns = [*patterns[:-1], names.RATED_NAME, patterns[-1]]
     found = (

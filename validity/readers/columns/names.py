@@ -18,7 +18,12 @@ _PERSON = (
     "|writer|blogger|speaker|sender|member|account|customer|client|individual|staff|worker"
 )
 RATER = "rater|observer|informant|judge|annotator|coder|assessor|evaluator|perceiver"
-RATER_NAME = re.compile(f"({RATER}|reviewer|interviewer|peer)(id|name|code|number|no|nr|email)?|ratedby")
+RATER_NAME = re.compile(f"(nameof)?({RATER}|reviewer|interviewer|peer)(id|name|code|number|no|nr|email)?|ratedby")
+RATER_COLUMN = re.compile(
+    rf"(first|second|third|lead)?(?P<word>{RATER}|reviewer|interviewer|ratedby"
+    r"|(?P<relation>manager|supervisor|teacher|team))\d?(id|name|code|number|no|nr|email)?\d?"
+)
+"""In a person's one row, who rated them. A `relation` does so only if the labels are observers' ratings."""
 RATED_NAME = re.compile("target(id|name|code|number|no|nr)?")
 ID_PATTERNS = [
     re.compile(pattern)

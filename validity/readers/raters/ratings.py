@@ -11,6 +11,7 @@ from validity.readers.columns.names import listed
 from validity.stats.core.raters import RaterSums
 
 _ENOUGH_PEOPLE = 20
+_TIMES = 3
 _FAR_APART = 0.75
 """In SDs. The means of scales from 1 to 5 and from 1 to 7 lie further apart than this."""
 
@@ -48,6 +49,19 @@ def _on_one_scale(values: pd.DataFrame, sources: np.ndarray, notes: list[str]) -
     return values
 
 
+def on_another_scale(ratings: Ratings) -> tuple[str, str] | None:
+    """A rater whose ratings are several times another's, in level and in spread, with that other."""
+    observers = ratings.of(OBSERVERS)
+    names = np.where(observers.raters == "", observers.sources, observers.raters)
+    own = observers.values.mean(axis=1).groupby(names).agg(["count", "min", "median", "max", "std"])
+    own = own[(own["count"] >= _ENOUGH_PEOPLE) & (own["min"] >= 0) & (own["max"] > 0) & (own["std"] > 0)]
+    if own.empty:
+        return None
+    high, low = own.loc[own["median"].idxmax()], own.loc[own["max"].idxmin()]
+    is_apart = high["median"] > _TIMES * low["max"] and high["std"] > _TIMES * low["std"]
+    return (str(high.name), str(low.name)) if is_apart else None
+
+
 def account(ratings: Ratings, origin: Origin) -> None:
     """Say whose ratings the table holds."""
     own, observers = ratings.of(SELF), ratings.of(OBSERVERS)
@@ -59,18 +73,25 @@ def account(ratings: Ratings, origin: Origin) -> None:
         origin.notes.append(f"People with observers' ratings{averaged}: {len(counts):,}.")
 
 
+def rater_codes(ratings: Ratings) -> np.ndarray:
+    return pd.factorize(ratings.sources + " " + ratings.raters, sort=True)[0]
+
+
 def rater_sums(ratings: Ratings, trait: str, ids: pd.Index) -> RaterSums:
     """Of the people with these ids, who must include everyone rated."""
-    raters = pd.factorize(ratings.sources + " " + ratings.raters)[0]
-    return RaterSums.of(ratings.values[trait].to_numpy(), ids.get_indexer(ratings.values.index), raters, len(ids))
+    people = ids.get_indexer(ratings.values.index)
+    return RaterSums.of(ratings.values[trait].to_numpy(), people, rater_codes(ratings), len(ids))
+
+
+def mean_reliability(observers: Ratings, trait: str, ids: pd.Index) -> float | None:
+    """That of the raters' mean, where enough people were rated twice."""
+    sums = rater_sums(observers, trait, ids)
+    return reliability if sums.rated_twice >= _ENOUGH_PEOPLE and (reliability := float(sums.iccs()[1])) > 0 else None
 
 
 def of_people(ratings: Ratings, ids: pd.Index) -> Ratings:
-    """The ratings of these people, and the reliability of their labels where enough of them were rated twice."""
+    """The ratings of these people, and the reliability of their labels."""
     own = ratings.rows(ids.get_indexer(ratings.values.index) >= 0)
-    reliabilities = {}
-    for trait in own.values.columns if own.judged == OBSERVERS else ():
-        sums = rater_sums(own.of(OBSERVERS), trait, ids)
-        if sums.rated_twice >= _ENOUGH_PEOPLE and (reliability := float(sums.iccs()[1])) > 0:
-            reliabilities[trait] = reliability
-    return replace(own, reliabilities=reliabilities)
+    traits = own.values.columns if own.judged == OBSERVERS else []
+    found = {trait: mean_reliability(own.of(OBSERVERS), trait, ids) for trait in traits}
+    return replace(own, reliabilities={trait: reliability for trait, reliability in found.items() if reliability})

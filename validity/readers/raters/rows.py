@@ -11,7 +11,7 @@ import pandas as pd
 from validity.data import OBSERVERS, SELF
 from validity.ids import codes_of
 from validity.readers.cells import is_missing
-from validity.readers.columns.identity import Rows
+from validity.readers.columns.identity import Rows, one_spelling
 from validity.readers.columns.names import MAKERS, RATER, RATER_NAME, describes_row, listed, squash, words
 from validity.readers.covariates import person_covariates
 from validity.readers.raters.marks import marked
@@ -22,6 +22,10 @@ _SUMMARY = re.compile(
     rf"(all|overall|group|({RATER}|other|peer)s?)?(mean|average|avg|total|median|consensus)|all(others|raters)?|overall"
 )
 _THE_PERSON = re.compile("target|participant|candidate|applicant|selbst(bericht|einschätzung|beurteilung)?|zelf")
+_NAMING = re.compile(
+    r"(manager|supervisor|teacher|colleague|coach|expert|examiner|grader|scorer|recruiter|panell?ist|panelmember)"
+    r"(id|name|code|number|no|nr|email)?"
+)
 _MOST_SOURCES = 30
 
 
@@ -41,12 +45,18 @@ def row_raters(table: SourceTable, ids: pd.Series, given_by: str | None, trait: 
     )
     if rater is None and by is None and (table.options.repeats or not repeats):
         return None
+    if rater is None and not ids.is_unique:
+        rater = next((column for column in free if column != by and _names_raters(table, column, ids, trait)), None)
     raters = table.text(rater).str.removesuffix(".0") if rater else pd.Series("", ids.index, dtype="str")
     if sources is None:
         sources = pd.Series(given_by if given_by not in (None, SELF) else OBSERVERS, ids.index, dtype="str")
         # With raters numbered from 1, the first few people match theirs by chance.
         if ids[raters == ids].nunique() > ids.nunique() / 2:
             sources = sources.mask(raters == ids, SELF)
+    # Codes such as `aB` and `Ab` may be two raters, and they are if both rated one person.
+    merged = one_spelling(raters)
+    if not merged.equals(raters) and len(Rows(table, [ids, merged]).first) == len(Rows(table, [ids, raters]).first):
+        raters = merged
     is_summary = pd.Series(False, ids.index)
     for column, meaning in ((rater, "rater"), (by, "source of the labels")):
         if column:
@@ -101,6 +111,13 @@ def _holds_sources(table: SourceTable, column: str, ids: pd.Series, has_repeats:
     if SELF in kinds and any(re.match(f"{RATER}|peer", cell.casefold()) for cell in cells):
         return True
     return (SELF in kinds or None not in kinds) and len(kinds) > 1 and _varies(table, column, ids)
+
+
+def _names_raters(table: SourceTable, column: str, ids: pd.Series, trait: str | None) -> bool:
+    """In a table of ratings, a column such as `manager_id` that tells each person's rows apart."""
+    if not _NAMING.fullmatch(squash(column)):
+        return False
+    return not Rows(table, [ids, table.text(column), *([table.text(trait)] if trait else [])]).repeat
 
 
 def _source_of(cell: str) -> str | None:

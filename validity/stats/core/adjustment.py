@@ -1,17 +1,18 @@
 """Partial correlations that hold covariates constant flexibly: with curves and interactions, as the people allow."""
 
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
 import pandas as pd
-from scipy import special
+from scipy import sparse, special
 
 from reports.record import Estimate
 from validity.data import is_binary
 from validity.stats.core.bootstrap import Bootstrap
 from validity.stats.core.checked import checked_estimate
 from validity.stats.core.correlation import whitening
-from validity.stats.core.design import numeric_columns
+from validity.stats.core.design import MAX_DUMMIES, numeric_columns
 from validity.stats.core.latent import on_latent_scale
 from validity.stats.core.ranking import normal_scores
 from validity.stats.core.rows import chosen_rows, in_blocks
@@ -26,19 +27,25 @@ class Adjustment:
 
     def __init__(self, covariates: pd.DataFrame, weights: np.ndarray | None = None) -> None:
         self._weights = weights
-        nominal = [name for name in covariates if not pd.api.types.is_numeric_dtype(covariates[name])]
-        # Centring within one column's levels needs no dummies, however many it has.
-        widest = max(nominal, key=lambda name: covariates[name].nunique(), default=None)
-        absorbed = widest if widest is not None and covariates[widest].nunique() > 12 else None
-        self._levels = None if absorbed is None else pd.factorize(covariates[absorbed], use_na_sentinel=False)[0]
-        self._terms = _terms(
-            covariates.drop(columns=[] if absorbed is None else [absorbed]), int(covariates.notna().all(axis=1).sum())
-        )
+        levels = covariates.select_dtypes(exclude=["number", "bool"]).nunique()
+        wide = [name for name, count in levels.items() if count > MAX_DUMMIES or 12 < count == levels.max()]
+        self._sparse = [dummies(pd.factorize(covariates[name])[0]) for name in wide]
+        self._terms = _terms(covariates.drop(columns=wide), int(covariates.notna().all(axis=1).sum()))
 
     def correlation(
-        self, bootstrap: Bootstrap, scores: np.ndarray, labels: np.ndarray, used: np.ndarray, *, latent: bool
+        self,
+        bootstrap: Bootstrap,
+        scores: np.ndarray,
+        labels: np.ndarray,
+        used: np.ndarray,
+        *,
+        latent: bool,
+        further: Sequence[sparse.sparray] = (),
     ) -> tuple[Estimate, Estimate | None]:
-        """The partial r, and the labels' multiple R with the covariates. With `latent`, the labels are binary."""
+        """The partial r, and the labels' multiple R with the covariates. With `latent`, the labels are binary.
+
+        `further` are more terms to hold constant, as people by columns that are mostly zero and span a constant.
+        """
         n, binary, ties = int(used.sum()), np.array([latent and is_binary(scores), latent]), {}
         if latent and not binary[0]:
             scores, ties[0] = normal_scores(np.where(used, scores, np.nan), self._weights)
@@ -47,7 +54,7 @@ class Adjustment:
         if n < 4 or (np.ptp(rows, axis=0) == 0).any():
             return bootstrap.estimate(np.array([np.nan]), n, "Partial r"), None
         residuals = np.full_like(pair, np.nan)
-        (residuals[:, 0][used], residuals[:, 1][used]), left, rank = self._residuals(pair, used)
+        (residuals[:, 0][used], residuals[:, 1][used]), left, rank = self._residuals(pair, used, further)
         if n - rank < 5 or left[1] < _LEAST_LEFT:
             return Estimate(n=n, method="Partial r", note="the covariates determine the labels"), None
 
@@ -72,17 +79,18 @@ class Adjustment:
         weights = np.ones(used.sum()) if self._weights is None else self._weights[used]
         return weights / weights.sum()
 
-    def _residuals(self, pair: np.ndarray, used: np.ndarray) -> tuple[np.ndarray, np.ndarray, int]:
+    def _residuals(
+        self, pair: np.ndarray, used: np.ndarray, further: Sequence[sparse.sparray]
+    ) -> tuple[np.ndarray, np.ndarray, int]:
         """Those of the people `used`, with the shares of variance that are left, and how many terms were fitted."""
         weights = self._weights_of(used)
         table = chosen_rows([*pair.T, *self._terms], used).T
         table -= (table @ weights)[:, None]
         total, rank = table[:2] ** 2 @ weights, 0
-        if self._levels is not None:
-            levels = np.unique(self._levels[used], return_inverse=True)[1]
-            sizes, rank = np.bincount(levels, weights), int(levels.max())
-            for row in table:
-                row -= (np.bincount(levels, row * weights) / sizes)[levels]
+        if blocks := [*self._sparse, *further]:
+            design = distinct_columns(sparse.hstack(blocks, format="csr")[np.flatnonzero(used)])
+            rank = design.shape[1] - 1  # At most, which errs towards a wider interval.
+            _take_out(design, table, weights)
         cov = np.zeros((len(table), len(table)))
         for people in in_blocks(len(weights)):
             cov += (table[:, people] * weights[people]) @ table[:, people].T
@@ -91,6 +99,29 @@ class Adjustment:
         basis = scale[:, None] * whitening(cov[2:, 2:] * np.outer(scale, scale))
         residuals = table[:2] - cov[:2, 2:] @ basis @ basis.T @ table[2:]
         return residuals, residuals**2 @ weights / total, rank + basis.shape[1]
+
+
+def dummies(codes: np.ndarray) -> sparse.csc_array:
+    """People by levels."""
+    return sparse.csc_array((np.ones(len(codes)), (np.arange(len(codes)), np.unique(codes, return_inverse=True)[1])))
+
+
+def distinct_columns(terms: sparse.sparray) -> sparse.csc_array:
+    """One of each set of columns that are multiples of each other, and none that is empty. No cell is negative."""
+    terms, totals = sparse.csc_array(terms), terms.sum(axis=0)
+    filled = np.flatnonzero(totals)
+    marks = (np.random.default_rng(0).random(terms.shape[0]) @ terms)[filled] / totals[filled]
+    return terms[:, filled[np.sort(np.unique(marks.round(12), return_index=True)[1])]]
+
+
+def _take_out(design: sparse.csc_array, table: np.ndarray, weights: np.ndarray) -> None:
+    """Leave in each row of `table` only its residuals. For the levels of one column, that takes a single step."""
+    from scipy.sparse import linalg
+
+    root = np.sqrt(weights)
+    scaled = sparse.diags_array(root) @ design @ sparse.diags_array((weights @ design**2) ** -0.5)
+    for row in table:
+        row -= scaled @ linalg.lsqr(scaled, row * root, atol=1e-12, btol=1e-12, iter_lim=1000)[0] / root
 
 
 def _terms(covariates: pd.DataFrame, people: int) -> np.ndarray:

@@ -3,7 +3,10 @@
 from dataclasses import dataclass
 
 import numpy as np
+import pandas as pd
 from scipy import sparse
+
+from validity.stats.core.adjustment import distinct_columns, dummies
 
 _SLIGHT_OVERLAP = 0.001
 """With less than this share of the most there can be, the raters' leniency moves no ICC in its second decimal."""
@@ -52,15 +55,37 @@ class RaterSums:
             return true / (true + within / df), true / np.where(variance > 1e-12 * within / df, variance, np.nan)
 
 
+def leniency_terms(people: np.ndarray, raters: np.ndarray, size: int) -> sparse.csc_array:
+    """People by columns that span what the raters' leniency adds to the mean ratings; none if all share their raters.
+
+    Each circle of raters gets a column. So does each of its busiest raters, as far as there are two people to a
+    column: where everybody rates everybody else, a column for each would leave nothing to correlate.
+    """
+    links = sparse.csc_array((np.ones(len(people)), (people, raters)), shape=(size, raters.max(initial=0) + 1))
+    shares = distinct_columns(sparse.diags_array(1 / np.maximum(links.sum(axis=1), 1)) @ links)
+    (of_person, of_rater), load = _circles(shares), np.diff(shares.indptr)
+    members = np.bincount(of_person, minlength=size + len(load))
+    as_busy = pd.Series(load).groupby(of_rater).rank(method="max", ascending=False).to_numpy()
+    circles = dummies(np.where(members[of_person] > 1, of_person, -1))
+    terms = distinct_columns(sparse.hstack([circles, shares[:, (load > 1) & (2 * as_busy <= members[of_rater])]]))
+    return terms[:, :0] if distinct_columns(terms[np.unique(people)]).shape[1] <= 1 else terms
+
+
+def _circles(links: sparse.sparray) -> list[np.ndarray]:
+    """The circle of each person and of each rater. Raters of different circles share no person, even through others."""
+    from scipy.sparse import csgraph
+
+    found = csgraph.connected_components(sparse.block_array([[None, links], [links.T, None]]), directed=False)[1]
+    return np.split(found, [links.shape[0]])
+
+
 def _without_leniency(deviations: np.ndarray, people: np.ndarray, raters: np.ndarray, share: np.ndarray) -> np.ndarray:
     """The residuals of people plus raters, scaled to the degrees of freedom that the deviations have."""
-    from scipy.sparse import csgraph, linalg
+    from scipy.sparse import linalg
 
     links = sparse.csr_array((np.ones(len(people)), (people, raters)), shape=(len(share), raters.max() + 1))
-    # Raters who share no person, even through others, cannot be compared.
-    groups = csgraph.connected_components(sparse.block_array([[None, links], [links.T, None]]), directed=False)[1]
     within_df = len(people) - np.count_nonzero(share)
-    residual_df = within_df - (links.shape[1] - len(np.unique(groups[len(share) :])))
+    residual_df = within_df - (links.shape[1] - len(np.unique(_circles(links)[1])))
     if residual_df < 1:
         return deviations
 
