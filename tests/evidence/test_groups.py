@@ -173,3 +173,12 @@ def test_a_score_that_reads_age_within_its_bands_gets_no_yes(bands):
     assert reader.judgements[0].estimate.value == pytest.approx(0, abs=0.04)
     assert verdicts(reader)["openness"] is not Verdict.SUPPORTED and "confounded" in codes(reader)
     assert verdicts(sound)["openness"] is Verdict.SUPPORTED
+
+
+def test_a_long_tail_does_not_hide_a_penalty_for_the_oldest_tenth():
+    rng = np.random.default_rng(0)
+    truth, age = rng.standard_normal(20_000), rng.integers(20, 60, 20_000)
+    scores = np.exp(1.5 * (noisy(truth, 0.5, rng) - 0.4 * (age >= 56)))
+    study = make_study(make_sample(scores, truth, {"age": age}), groups=["age"], group_cuts={"age": [40]})
+    gaps = [row.estimate.value for row in section_of(study, "model", "fairness").rows if row.statistic == "further_gap"]
+    assert min(gaps) == pytest.approx(-0.4, abs=0.1)

@@ -1,13 +1,15 @@
 """Gaps between groups: in scores at equal traits, in accuracy, in selection and in what a score predicts."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from itertools import product
 from math import comb
 from typing import NamedTuple
 
 import numpy as np
+import pandas as pd
 
 from reports.record import Estimate
+from validity.data import is_binary
 from validity.evidence.fairness.equal_traits import measurement_gaps
 from validity.evidence.fairness.groups import Grouping, further_groupings, groupings
 from validity.evidence.fairness.impact import Impact, impact_of, selections
@@ -16,6 +18,7 @@ from validity.evidence.study import Sample, Study
 from validity.stats.core.bootstrap import Moments
 from validity.stats.core.groups import differential_prediction, gap, independent_r_p, spread_gap
 from validity.stats.core.multiplicity import widened
+from validity.stats.core.ranking import normal_scores
 
 
 class Place(NamedTuple):
@@ -87,8 +90,10 @@ def measure(study: Study, predictor: str) -> MeasuredFairness:
                 _Groups(study, sample, trait, grouping).add_to(measured, outcomes)
         if sample.labelled:
             is_labelled = is_scored & domain.labels[sample.labelled].notna().any(axis=1).to_numpy()
-            for grouping, trait in product(further_groupings(domain, settings, is_labelled), sample.labelled):
-                measured.contrasts += _Groups(study, sample, trait, grouping).contrasts()
+            further = further_groupings(domain, settings, is_labelled)
+            ranked = _on_normal_scale(sample) if further else sample
+            for grouping, trait in product(further, sample.labelled):
+                measured.contrasts += _Groups(study, ranked, trait, grouping).contrasts()
         measured.assumes_reliability |= any(study.truth_reliability(domain, t) is None for t in sample.labelled)
     for trait in study.traits:
         own = [one for one in measured.contrasts if one.place.trait == trait and one.measurement_gap]
@@ -99,6 +104,17 @@ def measure(study: Study, predictor: str) -> MeasuredFairness:
             one.measurement_gap = widened(one.measurement_gap, comparisons, settings.confidence_level)
             one.validity_gap = widened(one.validity_gap, comparisons, settings.confidence_level)
     return measured
+
+
+def _on_normal_scale(sample: Sample) -> Sample:
+    """A long tail swells the SD, and so hides a penalty that moves a small group far down the order."""
+
+    def ranked(column: pd.Series) -> np.ndarray:
+        values = column.to_numpy(dtype=float)
+        return values if is_binary(values) else normal_scores(values, sample.domain.weights)[0]
+
+    uncentred = None if sample.uncentred is None else sample.uncentred.apply(ranked)
+    return replace(sample, scores=sample.scores.apply(ranked), uncentred=uncentred)
 
 
 class _Groups:
