@@ -5,7 +5,7 @@ from collections.abc import Sequence
 
 from reports.escaping import one_line
 from reports.figures.canvas import BODY, FAINT, LEADING, RULE, SMALL, STRONG, Canvas, Pen, widest
-from reports.figures.parts import Key, Scale, caption_below, draw_benchmark, spaced, value_scale
+from reports.figures.parts import Legend, Scale, caption_below, draw_benchmark, spaced, value_scale
 from reports.schema import Curves, Point
 
 _MOST_WITH_INTERVALS = 8
@@ -20,7 +20,7 @@ def curves(figure: Curves, width: float, corpora: Sequence[str]) -> Canvas:
 class _Curves:
     def __init__(self, figure: Curves, width: float, corpora: Sequence[str]) -> None:
         self.figure, self.canvas = figure, Canvas(width)
-        self.key = Key(figure.points, figure.benchmarks, corpora)
+        self.legend = Legend(figure.points, figure.benchmarks, corpora)
         self.panels: dict[str, dict[str, list[Point]]] = {}
         for point in figure.points:
             self.panels.setdefault(point.panel, {}).setdefault(point.series, []).append(point)
@@ -74,7 +74,7 @@ class _Curves:
                 self._frame(name, left, top)
                 self._panel(self.panels[name], left, top)
         caption_below(canvas, self.figure.x_axis, (self.left + canvas.width) / 2)
-        self.key.draw(canvas, self.figure.benchmarks)
+        self.legend.draw(canvas, self.figure.benchmarks)
 
     def _frame(self, panel: str, left: float, top: float) -> None:
         canvas, right, bottom = self.canvas, left + self.plot_width, top + self.plot_height
@@ -85,7 +85,7 @@ class _Curves:
         def across(share: float) -> list[tuple[float, float]]:
             return [(x, bottom - self.plot_height * share) for x in (left, right)]
 
-        for mark, pen in self.key.benchmarks_in(panel):
+        for mark, pen in self.legend.benchmarks_in(panel):
             draw_benchmark(canvas, mark, pen, self.scale, across)
         canvas.height = max(canvas.height, self._ticks(left, bottom) + 8)
 
@@ -113,7 +113,7 @@ class _Curves:
         barred = sparse and any(point.estimate.low is not None for points in lines.values() for point in points)
         step = min(4.0, 0.08 * self.plot_width / len(lines)) if barred else 0.0
         for place, (name, points) in enumerate(lines.items()):
-            look, path = self.key.series[name], []
+            look, path = self.legend.series[name], []
             for point in sorted(points, key=lambda point: self.shares[point.at]):
                 estimate = point.estimate
                 if estimate.value is None:

@@ -6,7 +6,7 @@ from itertools import zip_longest
 
 from reports.figures.canvas import BODY, FAINT, LEADING, RULE, SMALL, STRONG, VALUE, Canvas, Pen, widest
 from reports.figures.parts import (
-    Key,
+    Legend,
     Scale,
     benchmark_label,
     benchmarks_in,
@@ -35,7 +35,7 @@ def forest(figure: Forest, width: float, corpora: Sequence[str]) -> Canvas:
 class _Forest:
     def __init__(self, figure: Forest, width: float, corpora: Sequence[str]) -> None:
         self.figure, self.canvas = figure, Canvas(width)
-        self.key = Key(figure.points, figure.benchmarks, corpora)
+        self.legend = Legend(figure.points, figure.benchmarks, corpora)
         self.panels: dict[str, _Lines] = {}
         for point in figure.points:
             name, _, detail = (point.at if isinstance(point.at, str) else f"{point.at:g}").partition("\n")
@@ -52,7 +52,7 @@ class _Forest:
             self._tier(names[start : start + self.abreast], last=start + self.abreast >= len(names))
         span = self.abreast * (self.plot_width + _GAP) - _GAP
         caption_below(self.canvas, figure.axis, self.left + span / 2)
-        self.key.draw(self.canvas, [mark for mark in figure.benchmarks if not mark.yes])
+        self.legend.draw(self.canvas, [mark for mark in figure.benchmarks if not mark.yes])
 
     def _panels_abreast(self) -> int:
         share_names = len(self.names) >= 1.5 * len(set(self.names))
@@ -184,7 +184,7 @@ class _Forest:
         canvas.height += height
 
     def _estimate(self, point: Point, left: float, y: float) -> None:
-        estimate, look = point.estimate, self.key.series[point.series]
+        estimate, look = point.estimate, self.legend.series[point.series]
         if estimate.value is None:
             if not self.numbered:
                 self.canvas.text(left + 4, y, ["undefined"], SMALL)
@@ -206,7 +206,7 @@ class _Forest:
                 return [(left + self.plot_width * share, y) for y in (top, bottom)]
 
             canvas.line(across(self.scales[panel].share(0)), Pen(RULE), layer=2)
-            for mark, pen in self.key.benchmarks_in(panel):
+            for mark, pen in self.legend.benchmarks_in(panel):
                 draw_benchmark(canvas, mark, pen, self.scales[panel], across)
 
     def _ticks(self, scale: Scale, left: float) -> None:

@@ -56,7 +56,7 @@ class Series:
         self.mark(canvas, x + 9, y)
 
 
-class Key:
+class Legend:
     """How a figure's series and benchmarks look, and the legend that says so."""
 
     def __init__(self, points: Iterable[Point], benchmarks: Sequence[Benchmark], corpora: Sequence[str] = ()) -> None:

@@ -12,7 +12,7 @@ from conversions.benchmarks import CEILING
 from conversions.ranges import allowed_range
 from reports.figures import FILE_WIDTH
 from reports.figures.canvas import BODY, FAINT, INK, LEADING, MUTED, PAPER, RULE, SMALL, STRONG, Canvas, Pen, widest
-from reports.figures.parts import Key, Scale, Series, benchmark_pens, caption_below, spaced
+from reports.figures.parts import Legend, Scale, Series, benchmark_pens, caption_below, spaced
 from reports.schema import Benchmark
 from reports.wording import counted, number
 from validity.errors import InputError
@@ -108,7 +108,7 @@ def forest_plot(studies: Studies, pools: Sequence[TraitPool]) -> Canvas:
     _axis(canvas, scale, left, right, bottom)
     canvas.height = bottom + 24
     caption_below(canvas, "Pearson r (latent)", (left + right) / 2)
-    Key([], [_CEILING]).draw(canvas, [_CEILING])
+    Legend([], [_CEILING]).draw(canvas, [_CEILING])
     if any(line.shape == "range" for line in lines):
         _footnote(canvas, "A dashed line is the range that results allow when their decision threshold is unknown.")
     if any(each.overall.r != each.overall.at_split for each in pools):
