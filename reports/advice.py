@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from reports.overview import FAULT_WEIGHT, RESULT_WEIGHT, Statement, is_assessed, numbered, was_left_out
 from reports.questions import NO_IS_HARMLESS, consequence, evidence_name, question_of
 from reports.schema import Finding, Judgement, Record, Section, Verdict
-from reports.wording import listing, sentence
+from reports.wording import capitalised, listing, sentence
 
 
 def warnings(audit: Record, predictor: str, *, one_of_each: bool = False) -> list[Statement]:
@@ -49,7 +49,7 @@ def requests(audit: Record) -> list[Statement]:
             is_wanted = not was_left_out(section) and section.evidence not in NO_IS_HARMLESS
             wanted = [question_of(audit, section).request] * is_wanted
         for text in filter(None, wanted):
-            asked.setdefault(sentence(text), at)
+            asked.setdefault(sentence(capitalised(text)), at)
     listed = [Statement("", text, at) for text, at in asked.items()]
     return [*listed[:1], *_more_people(audit), *listed[1:], *_revision(audit)]
 

@@ -133,13 +133,13 @@ def _rest(audit: Record, sections: list[Section], traits: list[str], is_tracked:
         if failed := [one for judgement in judgements if (one := _first_no(judgement))]:
             detail = listing(one.trait for one in failed) if len(failed) < len(traits) else ""
             if not traits[1:]:
-                elsewhere = failed[0] is not judgements[0]
-                detail = (failed[0].about + _in(failed[0].domain) * elsewhere).strip()
+                corpus = _in(failed[0].domain).strip() * (len(audit.people) > 1)
+                detail = ", ".join(filter(None, [corpus, failed[0].about]))
             ruled_out.append(question.no + (f" ({detail})" if detail else ""))
         elif all(judgement.verdict is Verdict.SUPPORTED for judgement in judgements):
             is_local = any(other.verdict is Verdict.INCONCLUSIVE for one in judgements for other in one.elsewhere)
             corpora = listing(dict.fromkeys(judgement.domain for judgement in judgements))
-            shown += [question.yes + _in(corpora) * is_local] * (section.evidence in BY_CONSEQUENCE)
+            shown += [question.yes + f" (in {corpora})" * is_local] * (section.evidence in BY_CONSEQUENCE)
         else:
             unknown.append(question.yes)
     parts = [_all(shown[:_MOST_PHRASES]), _all(ruled_out)]
@@ -181,9 +181,13 @@ def section_answer(audit: Record, section: Section) -> list[Statement]:
             alike.setdefault(caveat, []).append(judgement)
         for caveat, judgements in alike.items():
             phrase = {Verdict.SUPPORTED: question.yes, Verdict.CONTRADICTED: question.no}.get(verdict)
+            corpora = {judgement.domain for judgement in judgements}
+            where = _in(min(corpora)) if len(corpora) == 1 < len(audit.people) else ""
             why = caveat or (f"the score {phrase}" if phrase else "")
             text = " ".join(filter(None, [why and sentence(capitalised(why)), _settling(section, judgements)]))
-            answers.append(Statement(f"{verdict.answer} for {_traits(section, judgements)}.", text, verdict=verdict))
+            answers.append(
+                Statement(f"{verdict.answer} for {_traits(section, judgements)}{where}.", text, verdict=verdict)
+            )
     return [*answers, *_other_corpora(section)]
 
 

@@ -45,7 +45,7 @@ _LATEX = {
     "\u00a0": "~",
     **dict.fromkeys("\u2009\u202f", r"\,"),
     **{character: character for character in "–—‘’“”…†‡•€"},
-    **{character: rf"\textsuperscript{{{digit}}}" for digit, character in enumerate("⁰¹²³⁴⁵⁶⁷⁸⁹")},
+    **{character: rf"\textsuperscript{{{unicodedata.digit(character)}}}" for character in "⁰⁴⁵⁶⁷⁸⁹"},
     **{character: rf"\textsubscript{{{digit}}}" for digit, character in enumerate("₀₁₂₃₄₅₆₇₈₉")},
     **{
         character: f"${command}$"
@@ -73,4 +73,4 @@ def _latex_character(character: str) -> str:
         return _LATEX[character]
     if character < "\u0180" and character not in _LATIN_BEYOND_T1:
         return character
-    return rf"{{\scriptsize<U+{ord(character):04X}>}}\allowbreak{{}}"
+    return rf"<U+{ord(character):04X}>\allowbreak{{}}"

@@ -50,9 +50,10 @@ class Gauge(NamedTuple):
         """More than usual where an end that misses the threshold would be printed as the threshold itself."""
         standard, estimate = self.standard, self.estimate
         ends = [end for end in (estimate.low, estimate.high) if end is not None]
-        limits = [limit for limit in (standard.least, standard.most) if limit is not None]
+        least, most = standard.least, standard.most
         for digits in range(standard.digits, _MOST_DIGITS):
-            if not any(end != limit and round(end, digits) == round(limit, digits) for end in ends for limit in limits):
+            short = least is not None and any(end < least <= round(end, digits) for end in ends)
+            if not short and not (most is not None and any(round(end, digits) <= most < end for end in ends)):
                 return digits
         return max(standard.digits, _MOST_DIGITS)
 
@@ -70,14 +71,21 @@ def dissent(section: Section, judgement: Judgement) -> list[Gauge]:
     return [other for other in others if other.value and own.disagrees_with(other)]
 
 
-def bar(standard: Standard) -> str:
-    """Such as "Yes from .50", or nothing if the record does not hold the threshold."""
-    least, most = (None if end is None else number(end) for end in (standard.least, standard.most))
-    if standard.least is None or standard.most is None:
-        words = f"from {least}" if least else f"up to {most}" if most else ""
-    else:
-        words = f"within ±{most}" if standard.least == -standard.most else f"from {least} to {most}"
-    return words and f"Yes {words}" + (f" {standard.unit}" if standard.unit else "")
+def bar(*standards: Standard) -> str:
+    """Such as "Yes needs .50 or more", or nothing if the record does not hold the threshold."""
+    regions = dict.fromkeys(filter(None, map(_region, standards)))
+    if regions.keys() == {"over 0", "under 0"}:
+        return "Yes needs the expected sign"
+    return f"Yes needs {', or '.join(regions)}" if regions else ""
+
+
+def _region(standard: Standard) -> str:
+    least, most, unit = standard.least, standard.most, f" {standard.unit}" * bool(standard.unit)
+    if least is None:
+        return "" if most is None else f"{number(most)}{unit} or less" if most else "under 0"
+    if most is None:
+        return f"{number(least)}{unit} or more" if least else "over 0"
+    return f"{number(least)} to {number(most)}{unit}"
 
 
 def _from_tables(section: Section, judgement: Judgement) -> list[Gauge]:

@@ -6,8 +6,8 @@ from typing import NamedTuple
 from reports.gauges import Gauge, bar, dissent, gauges
 from reports.overview import MEANINGS, is_assessed, judged_predictors, judged_traits, judgement_on, numbered, place
 from reports.questions import NO_IS_HARMLESS, evidence_name, question_of
-from reports.schema import Record, Section, Verdict
-from reports.wording import capitalised, trait_name
+from reports.schema import Record, Section, Standard, Verdict
+from reports.wording import capitalised, sentence, trait_name
 
 MOST_ACROSS = 5
 _CAVEAT = "†"
@@ -53,6 +53,14 @@ class Grid(NamedTuple):
         """For a phone. Names that would become alike stay whole."""
         short = [name if len(name) < 10 or " " in name else f"{name[:6]}." for name in self.headings]
         return short if len(set(short)) == len(short) else self.headings
+
+
+class _Told(NamedTuple):
+    """What a line's label says for all its cells, so that they need not."""
+
+    quantity: bool
+    corpus: bool
+    subject: bool
 
 
 def grids(audit: Record, predictor: str) -> list[Grid]:
@@ -102,22 +110,34 @@ def _line(audit: Record, at: int, section: Section, traits: list[str]) -> GridLi
     if not is_assessed(section):
         return GridLine(at, name, asked, "", [GridCell(Verdict.NOT_ASSESSED.answer, Verdict.NOT_ASSESSED)])
     own = [gauges(section, judgement_on(section, trait))[0] for trait in traits]
-    standards = list(dict.fromkeys(one.standard for one in own if one.value))
-    corpora = list(dict.fromkeys(one.judgement.domain for one in own if one.value))
-    named = [(one.symbol if standards[1:] else one.quantity, bar(one)) for one in standards]
-    basis = "; ".join(": ".join(filter(None, pair)) for pair in dict.fromkeys(named) if any(pair))
-    basis = ". ".join(filter(None, [basis, capitalised(place([], corpora)) if not corpora[1:] else ""]))
-    cells = [_cell(section, one, names_quantity=bool(standards[1:]), names_corpus=bool(corpora[1:])) for one in own]
+    shown = [gauge for gauge in own if gauge.value]
+    by_symbol: dict[str, list[Standard]] = {}
+    for gauge in shown:
+        by_symbol.setdefault(gauge.standard.symbol, []).append(gauge.standard)
+    corpora, subjects = ({getattr(gauge.judgement, field) for gauge in shown} for field in ("domain", "about"))
+    told = _Told(len(by_symbol) == 1, len(corpora) == 1, len(subjects) == 1)
+    shared = [min(subjects)] * told.subject + [f"in {min(corpora)}"] * (told.corpus and any(corpora)) if shown else []
+    if told.quantity:
+        label = ", ".join(filter(None, [shown[0].standard.quantity, *shared]))
+        sentences = [label, bar(*(gauge.standard for gauge in shown))]
+    else:
+        sentences = [": ".join(filter(None, [symbol, bar(*alike)])) for symbol, alike in by_symbol.items()]
+        sentences.append(", ".join(filter(None, shared)))
+    basis = " ".join(sentence(capitalised(text)) for text in sentences if text)
+    cells = [_cell(section, gauge, told) for gauge in own]
     return GridLine(at, name, asked, basis, cells, section.evidence in NO_IS_HARMLESS)
 
 
-def _cell(section: Section, own: Gauge, *, names_quantity: bool, names_corpus: bool) -> GridCell:
+def _cell(section: Section, own: Gauge, told: _Told) -> GridCell:
     judgement = own.judgement
-    label = [own.standard.symbol * names_quantity, f"in {judgement.domain}" * (names_corpus and bool(judgement.domain))]
-    notes = [" ".join(filter(None, label))] if own.value and any(label) else []
+    label = [
+        own.standard.symbol * (not told.quantity),
+        judgement.about * (not told.subject and judgement.verdict is Verdict.CONTRADICTED),
+        f"in {judgement.domain}" * (not told.corpus and bool(judgement.domain)),
+    ]
+    notes = [", ".join(filter(None, label))] if own.value and any(label) else []
     for other in dissent(section, judgement):
-        answer = other.answer if other.answer != own.answer else ""
-        symbol = other.standard.symbol if other.standard != own.standard else ""
-        notes.append(" ".join(filter(None, [f"{other.judgement.domain}:", answer, symbol, other.value])))
+        answer, is_alike = other.answer * (other.answer != own.answer), other.standard.symbol == own.standard.symbol
+        notes.append(" ".join(filter(None, [f"{other.judgement.domain}:", answer, other.value * is_alike])))
     answer = own.answer + _CAVEAT * bool(judgement.caveat)
     return GridCell(answer, judgement.verdict, own.value, own.interval, tuple(notes), judgement.reason)

@@ -23,7 +23,7 @@ def judged_figure(section: Section) -> Forest | None:
 
 
 def _axis(standard: Standard) -> str:
-    quantity = standard.quantity if standard.quantity.startswith("r ") else capitalised(standard.quantity)
+    quantity = capitalised(standard.quantity)
     return f"{quantity} ({standard.unit})" if standard.unit and standard.unit not in quantity else quantity
 
 

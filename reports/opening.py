@@ -5,7 +5,7 @@ from math import ceil
 
 from reports import advice
 from reports.answers import trait_answers, untested
-from reports.grid import Grid, grids, tally
+from reports.grid import Grid, GridLine, grids, tally
 from reports.overview import Statement, judged_predictors, judged_traits, place
 from reports.schema import Record
 from reports.tables import MOST_LINES, TableSheet, sheets
@@ -106,10 +106,11 @@ def _part(audit: Record, predictor: str, *, grouped: bool = False) -> Summary:
 def _lines(made: Opening) -> float:
     """About how many lines of print it takes. Small type counts as less than a line."""
     text = sum(2 + sum(ceil(len(one.lead + one.whole) / _LINE_LENGTH) + 0.3 for one in told) for told in made.lists)
-    rows = sum(
-        3
-        + 1.2 * len(grid.groups)
-        + sum(0.4 + 0.85 * max(len(cell.lines) for cell in line.cells) for line in grid.lines)
-        for grid in made.grids
-    )
+    rows = sum(3 + 1.2 * len(grid.groups) + sum(map(_height, grid.lines)) for grid in made.grids)
     return text + rows + (5 + 1.2 * len(made.table.lines) if made.table else 0)
+
+
+def _height(line: GridLine) -> float:
+    label = ceil(len(line.question) / 40) + ceil(len(line.basis) / 44)
+    width = 85 / len(line.cells)
+    return 0.3 + 0.8 * max(label, *(sum(ceil(len(text) / width) for text in cell.lines) for cell in line.cells))

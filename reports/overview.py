@@ -66,10 +66,11 @@ def notices(audit: Record) -> list[str]:
 
 def reading_aid(audit: Record) -> str:
     """The terms, for readers who are not psychometricians."""
+    corpora = f"A corpus is a set of texts: here {listing(audit.people)}. " if any(audit.people) else ""
     return (
-        f"The score is what the predictor infers from a person's text. The labels are what {yardstick(audit)} says "
-        "of the same people. r is a correlation: 0 is no relation, 1 a perfect one. An SD is the usual distance of a "
-        "person's score from the average. Brackets hold the range that the data allow "
+        f"{corpora}The score is what the predictor infers from a person's text. The labels are what "
+        f"{yardstick(audit)} says of the same people. r is a correlation: 0 is no relation, 1 a perfect one. An SD is "
+        "the usual distance of a person's score from the average. Brackets hold the range that the data allow "
         f"({100 * audit.provenance.confidence_level:g}% confidence)."
     )
 

@@ -1,5 +1,6 @@
 """Numbers and names as a reader sees them."""
 
+import re
 from collections.abc import Iterable
 
 from reports.schema import MEAN, Estimate
@@ -36,7 +37,8 @@ def listing(names: Iterable[str], joint: str = "and", *, most: int | None = 6) -
 
 
 def capitalised(text: str) -> str:
-    return text[:1].upper() + text[1:]
+    """The symbol r stays small."""
+    return text if re.match(r"r\b", text) else text[:1].upper() + text[1:]
 
 
 def sentence(text: str) -> str:

@@ -25,7 +25,11 @@ def judged(verdict, value=0.6, domain="forum", trait="openness", **fields):
 
 
 def audit_of(**kinds):
-    return record(*(section(kind, judgements=[one]) for kind, one in kinds.items()), traits=["openness"])
+    return record(
+        *(section(kind, judgements=[one]) for kind, one in kinds.items()),
+        traits=["openness"],
+        people={"forum": 90, "reddit": 80},
+    )
 
 
 def answer(**kinds):
@@ -48,8 +52,8 @@ def test_an_answer_says_what_is_shown_ruled_out_and_not_known():
         incremental=judged(NO),
     ) == (
         "The score tracks this trait, but too weakly to stand in for the questionnaire (r = .33 in forum). It is "
-        "repeatable, but moves with irrelevant edits (typos); it is not known whether it works alike across the "
-        "groups compared."
+        "repeatable, but moves with irrelevant edits (in forum, typos); it is not known whether it works alike "
+        "across the groups compared."
     )
 
 
@@ -77,7 +81,7 @@ def test_another_corpus_that_denies_a_yes_is_in_the_answer_the_grid_and_the_sect
     audit = audit_of(**kinds)
     line = grids(audit, "model")[0].lines[1]
     assert line.cells[0].lines == ["Yes", ".70 [.65, .75]", "reddit: No .28"]
-    assert "Yes from .50" in line.basis and "forum" in line.basis
+    assert "Yes needs .50 or more" in line.basis and "forum" in line.basis
     assert section_answer(audit, audit.sections[1])[-1][:2] == ("In reddit it differs.", "No for openness.")
 
 
