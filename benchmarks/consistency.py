@@ -4,6 +4,7 @@ import argparse
 import sys
 from collections import Counter
 
+from tests.reports.page_checks import page_complaints
 from tests.reports.record_checks import record_complaints
 from tests.reports.simulated import simulated
 
@@ -16,7 +17,7 @@ def main(words: list[str] | None = None) -> int:
     counts: Counter[str] = Counter()
     for seed in arguments.seeds or range(arguments.runs):
         record = simulated(seed)
-        complaints = record_complaints(record)
+        complaints = record_complaints(record) + page_complaints(record)
         for check, kind, complaint in complaints:
             print(f"seed {seed}, {kind}, {check}: {complaint}", flush=True)
         counts[f"{record.kind}s"] += 1

@@ -17,7 +17,7 @@ _FEWEST_PEOPLE = 10
 _SHARES = r"^(?!r_from).*(share|_rate$|^p_|accuracy|auc$|f1$|prevalence|absolute|^mean_abs|intercorrelation$)"
 _CORRELATIONS = r"(^|_)r$|^r_(none|paper|strict|with|from)|^icc_|_agreement$|^posts_"
 _UNBOUNDED = r"disattenuated|needed|excess|gap|difference|shift"
-_JARGON = (
+JARGON = (
     r"optimal predictor|in sample|masking ladder|parcel|HTMT|latent|disattenuat|covariate|Holm|Bonferroni|\bICC\b|"
     r"\bCFI\b|RMSEA|bootstrap|(?<!\w)--\w"
 )
@@ -71,11 +71,11 @@ def _sentences(section):
     return [*((one.reason, one.trait) for one in section.judgements), *((text, "") for text in told)]
 
 
-def _named(names, text):
+def named_in(names, text):
     return [name for name in names if name and re.search(rf"\b{re.escape(name)}\b", text)]
 
 
-def _prints_as(value, printed):
+def prints_as(value, printed):
     digits = len(printed.partition(".")[2])
     return value is not None and abs(value - parsed(printed)) <= 0.5001 * 10**-digits
 
@@ -117,7 +117,7 @@ def intervals_are_possible(audit, section):
 def numbers_are_rows(audit, section):
     """And rows of a trait that the sentence is about. A sign may be given in words."""
     for text, subject in _sentences(section):
-        traits = {subject, *_named(audit.traits, text)} - {""}
+        traits = {subject, *named_in(audit.traits, text)} - {""}
         sources = [one for one in audit.sections if one is section or one.evidence == "signal"]
         rows = [row for one in sources for row in one.rows]
         found = [row.estimate for row in rows if not traits or row.trait in traits or row.trait not in audit.traits]
@@ -126,17 +126,17 @@ def numbers_are_rows(audit, section):
         for printed in re.findall(TRIPLE, text):
             forms = [(one.value, one.low, one.high) for one in found if None not in (one.value, one.low, one.high)]
             forms += [(-value, -high, -low) for value, low, high in forms]
-            if not any(all(map(_prints_as, form, printed)) for form in forms) and not _is_ratio_of_rates(text, printed):
+            if not any(all(map(prints_as, form, printed)) for form in forms) and not _is_ratio_of_rates(text, printed):
                 yield f"{printed[0]} and its interval are in no table: {text}"
         if section.evidence == "comparison" and re.match(r"\w+: ", text):
             continue  # A warning from the predictor's own signal, whose tables a comparison leaves out.
         rest = re.sub(rf"{TRIPLE}|\S+ times as", "", text)
         values = [abs(one.value) for one in found if one.value is not None]
         for printed in re.findall(r"\d*\.\d+", rest):
-            if parsed(printed) not in _QUOTED and not any(_prints_as(value, printed) for value in values):
+            if parsed(printed) not in _QUOTED and not any(prints_as(value, printed) for value in values):
                 yield f"{printed} is in no table: {text}"
         for printed in set(re.findall(r"(\d+)%", rest)) - {"20", "50"}:
-            if not any(_prints_as(100 * value, printed) for value in values):
+            if not any(prints_as(100 * value, printed) for value in values):
                 yield f"{printed}% is in no table: {text}"
 
 
@@ -182,7 +182,7 @@ def _is_placed(value, low, high, clearly, side, limit):
 
 def directions_agree_with_rows(audit, section):
     def values(statistics, text, detail=None):
-        traits, domains = _named(audit.traits, text), _named(audit.people, text) or [""]
+        traits, domains = named_in(audit.traits, text), named_in(audit.people, text) or [""]
         rows = (row for row in section.rows if row.statistic in statistics and row.estimate.value is not None)
         return [
             row for row in rows if row.trait in traits[:] and row.domain in domains and detail in (None, row.detail)
@@ -192,17 +192,17 @@ def directions_agree_with_rows(audit, section):
         text = finding.text
         if found := re.search(rf"Self-praise (?:at best )?(raises|lowers) (.*?) by ({NUMBER})", text):
             shift = ("−" if found[1] == "lowers" else "") + found[3]
-            if not any(_prints_as(row.estimate.value, shift) for row in values(["shift_sd"], found[2], "self-praise")):
+            if not any(prints_as(row.estimate.value, shift) for row in values(["shift_sd"], found[2], "self-praise")):
                 yield f"No shift has that direction: {text}"
         if found := re.search(
             rf"“(\w+)” (?:is scored lower than|down against|than for|trails) “(\w+)”.* by ({NUMBER})", text
         ):
             gaps = values(["measurement_gap", "validity_gap", "predicted_gap", "gap_change"], text)
             told = {f"{found[1]} − {found[2]}": f"−{found[3]}", f"{found[2]} − {found[1]}": found[3]}
-            if not any(_prints_as(row.estimate.value, told.get(row.detail.partition(": ")[2], "99")) for row in gaps):
+            if not any(prints_as(row.estimate.value, told.get(row.detail.partition(": ")[2], "99")) for row in gaps):
                 yield f"No gap has that direction: {text}"
         if finding.code == "above_ceiling":
-            trait, domain = _named(audit.traits, text)[0], [*_named(audit.people, text), ""][0]
+            trait, domain = named_in(audit.traits, text)[0], [*named_in(audit.people, text), ""][0]
             lows = [
                 row.estimate.low or 0
                 for other in audit.sections
@@ -218,8 +218,8 @@ def findings_agree_with_verdicts(audit, section):
     for finding in section.findings:
         pattern, allowed = _CLAIMS.get(finding.code if section.judgements else "", ("$^", ()))
         for claim, verdicts in {pattern: allowed, **_PHRASES}.items():
-            named = _named(audit.traits, " ".join(re.findall(claim, finding.text)))
-            domains = _named(audit.people, finding.text)
+            named = named_in(audit.traits, " ".join(re.findall(claim, finding.text)))
+            domains = named_in(audit.people, finding.text)
             for trait in named:
                 own = [one for one in _judgements(section) if one.trait == trait and one.verdict is not UNTESTED]
                 own = [one for one in own if one.domain in domains] or own[: not domains]
@@ -235,6 +235,8 @@ def findings_agree_with_verdicts(audit, section):
         is_open = bool(re.search("cannot place|earns no Yes|settle|too close to call", one.reason))
         if is_open and one.verdict in (YES, NO):
             yield f"{one.trait} is {one.verdict.answer}, but its reason leaves it open: {one.reason}"
+        if one.verdict is UNCLEAR and not is_open and "people in each group" not in one.reason:
+            yield f"{one.trait} is Unclear, but its reason does not say what would settle it: {one.reason}"
 
 
 def nothing_clear_is_buried(audit, section):
@@ -258,7 +260,7 @@ def _tells_of_lead(text, row):
     leader, rival = row.detail.split(" − ")
     subject = "Across traits" if row.trait == MEAN else f"On {row.trait}"
     found = re.match(rf"{subject}[^,]*, {re.escape(leader)} .*?is clearly ahead of (all others(?: but)?)?([^.]*)", text)
-    return bool(found) and bool(found[1]) != bool(_named([rival], found[2]))
+    return bool(found) and bool(found[1]) != bool(named_in([rival], found[2]))
 
 
 def wording_is_plain_and_short(audit, section):
@@ -277,7 +279,7 @@ def wording_is_plain_and_short(audit, section):
             counted = re.sub(r"“.*?”", "name", re.sub(r"The scores for [^.]* are reversed\.$|^\w+: ", "", text))
             if len(counted.split()) > most:
                 yield f"Over {most} words: {text}"
-            if jargon := re.search(_JARGON, text):
+            if jargon := re.search(JARGON, text):
                 yield f"'{jargon[0]}' is jargon: {text}"
     if section.for_one_person[1:]:
         yield "More than one sentence for one person"

@@ -1,94 +1,126 @@
-"""Over many simulated audits, sound and faulty, the page agrees with itself and with its numbers."""
+"""Over many simulated audits, sound and faulty, every sentence agrees with its numbers and with the grid.
 
-import html
-import re
+benchmarks/consistency.py runs the same checks over more. Planted contradictions show that each check can fail.
+"""
 
-import numpy as np
+import copy
+
 import pytest
 
-import reports
-from reports import overview
-from reports.record import Verdict
-from reports.wording import number
-from tests.studies import frame, make_sample, make_study, noisy
-from validity.auditing.record import assess
-from validity.evidence.study import ChangedScores
-from validity.predictors.changes import EDITS
-
-NUMBER = r"(−?\d*\.\d+)"
-
-
-def simulated(seed):
-    """Each fault is planted or not at random."""
-    rng = np.random.default_rng(seed)
-    n, r = rng.choice([60, 250, 900]), rng.choice([-0.3, 0.05, 0.35, 0.65, 0.65])
-    is_binary, bias, true_gap, drift, shift, loss = rng.random(6) < 0.4
-    second = (np.arange(n) % 2)[:, None]
-    truth = rng.standard_normal((n, 2)) + true_gap * second
-    scores = noisy(truth, r, rng) + 0.6 * bias * second
-    covariates = {"sex": np.where(second[:, 0], "f", "m"), "pay": noisy(truth[:, 0], 0.4, rng)}
-    home = make_sample(scores, truth > 0.5 if is_binary else truth, covariates, domain="home", resamples=100)
-    home.views["occasion"] = {"early": home.scores, "late": frame(noisy(scores, 0.93, rng) + 0.4 * drift)}
-    home.changed = [ChangedScores(EDITS[0], [frame(noisy(scores, 0.98, rng) + 0.4 * shift)], np.ones(n, dtype=bool))]
-    others = rng.standard_normal((n, 2))
-    away = make_sample(noisy(others, r * (1 - loss), rng), others, domain="away", resamples=100, seed=1)
-    return assess(make_study(home, away, groups=["sex"], outcomes=["pay"]))
-
-
-def plain(markup):
-    return " ".join(html.unescape(re.sub(r"<[^>]+>", "", markup)).split())
+from reports.record import Estimate, Finding
+from tests.reports import page_checks, record_checks
+from tests.reports.record_checks import NO, UNCLEAR, YES
+from tests.reports.simulated import simulated
 
 
 @pytest.fixture(scope="module")
 def audits():
-    """Each with its first screen. Drawing the figures would take most of the time."""
-    found = [simulated(seed) for seed in range(24)]
-    for section in (section for audit in found for section in audit.sections):
-        section.figures = []
-    return [(audit, reports.render(audit).partition("<main>")[2].partition("<nav")[0]) for audit in found]
+    return [simulated(seed) for seed in range(32)]
 
 
-def test_a_problem_stands_only_beside_a_no(audits):
-    seen = set()
-    for _, screen in audits:
-        rows = dict(re.findall(r'(?s)<tr><th scope="row"><a href="#(section-\d+)"(.*?)</tr>', screen))
-        for target, heading in re.findall(r'<li class="fault"><a href="#(section-\d+)">\w+: (.*?)</a>', screen):
-            answers = set(re.findall(r'class="word">(.*?)<', rows[target])) - {"Not tested"}
-            assert (heading == "a problem") == ("No" in answers)
-            assert heading.startswith("meets its rule") == (answers == {"Yes"})
-            seen.add(heading)
-    assert len(seen) == 3
+@pytest.fixture(scope="module")
+def pages(audits):
+    return [(audit, page) for audit in audits for page in page_checks.pages_of(audit)]
 
 
-def test_every_kind_of_fault_is_on_the_first_screen(audits):
-    for audit, screen in audits:
-        faults = {}
-        for section in audit.sections:
-            for finding in section.findings:
-                if finding.weight >= overview.FAULT_WEIGHT or "clearly below" in finding.text:
-                    faults.setdefault(finding.code, []).append(finding.text)
-        assert [code for code, texts in faults.items() if not any(text in plain(screen) for text in texts)] == []
+def test_no_record_contradicts_itself(audits):
+    assert [complaint for audit in audits for complaint in record_checks.record_complaints(audit)] == []
+    seen = {
+        (section.evidence, one.verdict) for audit in audits for section in audit.sections for one in section.judgements
+    }
+    kinds = {kind for kind, _ in seen}
+    assert len(kinds) == 13 and all(sum((kind, one) in seen for one in (YES, NO, UNCLEAR)) > 1 for kind in kinds)
 
 
-def test_a_reason_shows_the_number_that_was_judged_and_only_unclear_asks_for_people(audits):
-    for judgement in (one for audit, _ in audits for section in audit.sections for one in section.judgements):
-        if judgement.verdict in (Verdict.SUPPORTED, Verdict.CONTRADICTED):
-            sizes = [number(abs(judgement.estimate.value), digits) for digits in (2, 3)]
-            assert any(size in judgement.reason for size in sizes), judgement
-            assert not re.search("cannot place|earns no Yes|settle", judgement.reason), judgement
-        elif judgement.verdict is Verdict.INCONCLUSIVE:
-            assert re.search("settle|too close to call|people in each group", judgement.reason), judgement
+@pytest.mark.parametrize("check", page_checks.CHECKS)
+def test_no_page_contradicts_itself(check, pages):
+    assert [complaint for audit, page in pages for complaint in check(audit, page)] == []
 
 
-def test_every_sentence_agrees_with_its_own_numbers(audits):
-    checked = 0
-    for section in (section for audit, _ in audits for section in audit.sections):
-        for text in [*(one.reason for one in section.judgements), *(one.text for one in section.findings)]:
-            assert not re.search(r"[{}]|\bnan\b|\bNone\b|negative[^.]*\(\.00\)", text), text
-            for found in re.findall(rf"{NUMBER} \[{NUMBER}, {NUMBER}\]", text):
-                value, low, high = (float(part.replace("−", "-")) for part in found)
-                assert low <= value <= high, text
-                checked += 1
-            for high, limit in re.findall(rf"{NUMBER}\][^\[]*?, clearly below {NUMBER}", text):
-                assert float(high) <= float(limit), text
-    assert checked > 500
+def flip(section):
+    section.judgements[0].verdict = NO if section.judgements[0].verdict is YES else YES
+
+
+def reword(old, new):
+    def plant(section):
+        for finding in section.findings:
+            finding.text = finding.text.replace(old, new)
+
+    return plant
+
+
+def add(text, weight=50):
+    return lambda section: section.findings.append(Finding("planted", text, weight))
+
+
+def bury(code):
+    def plant(section):
+        for finding in (finding for finding in section.findings if finding.code == code):
+            finding.weight = 40
+
+    return plant
+
+
+def add_row(statistic, *ends):
+    return lambda section: section.tables[0].add(statistic, Estimate(*ends))
+
+
+@pytest.mark.parametrize(
+    ("check", "kind", "plant"),
+    [
+        ("verdicts_follow_from_their_standards", "robustness", flip),
+        ("intervals_are_possible", "factorial", add_row("mean_abs_r", 0.03, -0.02, 0.1)),
+        ("intervals_are_possible", "signal", add_row("plain_r", 0.3, 0.35, 0.5)),
+        ("numbers_are_rows", "reliability", add("Retest r is .31 [.29, .97].")),
+        ("numbers_are_rows", "leakage", add("Masking moves 377% of people.")),
+        ("words_agree_with_numbers", "convergent", add("R² is negative for openness (.00).")),
+        ("words_agree_with_numbers", "leakage", add("That is a fall of −.05 [−.11, .02].")),
+        ("words_agree_with_numbers", "convergent", add("r is .52 [.44, .60], above the .48 of the ceiling.")),
+        ("words_agree_with_numbers", "fairness", add("The ratio is .70 [.55, .89], clearly below .80.")),
+        ("words_agree_with_numbers", "reliability", reword("change side on at least one trait", "get another type")),
+        ("directions_agree_with_rows", "robustness", reword("raises", "lowers")),
+        (
+            "directions_agree_with_rows",
+            "fairness",
+            reword("“man” is scored lower than “woman”", "“woman” trails “man”"),
+        ),
+        ("findings_agree_with_verdicts", "signal", flip),
+        ("findings_agree_with_verdicts", "reliability", add("Reliability: a problem.", 72)),
+        ("findings_agree_with_verdicts", "versions", reword("differ from the old ones", "are the same as before")),
+        ("nothing_clear_is_buried", "fairness", bury("adverse_impact")),
+        ("nothing_clear_is_buried", "comparison", bury("lead")),
+        ("nothing_clear_is_buried", "comparison", add("A remark.", 200)),
+        ("wording_is_plain_and_short", "leakage", add("See the masking ladder.")),
+        ("wording_is_plain_and_short", "signal", add("Give --covariates.")),
+        ("wording_is_plain_and_short", "signal", add("word " * 36)),
+    ],
+)
+def test_a_contradiction_in_a_record_is_found(check, kind, plant, audits):
+    def complaints(audit, section):
+        plant(section := copy.deepcopy(section))
+        return list(getattr(record_checks, check)(audit, section))
+
+    tested = ((audit, one) for audit in audits for one in audit.sections if one.evidence == kind and one.tables)
+    assert any(complaints(*pair) for pair in tested if pair[1].judgements or kind == "comparison")
+
+
+@pytest.mark.parametrize(
+    ("check", "old", "new"),
+    [
+        ("the_grid_prints_the_record", "**Unclear**", "**Yes**"),
+        ("the_grid_prints_the_record", "** .4", "** .5"),
+        ("the_grid_prints_the_record", "blog: No", "blog:"),
+        ("the_grid_prints_the_record", "†", ""),
+        ("the_answers_follow_from_the_grid", "but too weakly to", "closely enough to"),
+        ("the_answers_follow_from_the_grid", "is not repeatable enough", "is repeatable"),
+        ("the_answers_follow_from_the_grid", "it is not known whether it", "it"),
+        ("the_answers_follow_from_the_grid", "(r = .", "(r = 1."),
+        ("sections_open_with_their_verdicts", "**Unclear for", "**Yes for"),
+        ("no_fault_is_left_off", "an impact ratio of", ""),
+        ("the_screen_is_plain", "The score tracks", "The optimal predictor tracks"),
+        ("html_says_the_same", "too weakly", "closely enough"),
+    ],
+)
+def test_a_contradiction_on_a_page_is_found(check, old, new, pages):
+    planted = ((audit, page._replace(text=page.text.replace(old, new))) for audit, page in pages if old in page.text)
+    assert any(list(getattr(page_checks, check)(*pair)) for pair in planted)
