@@ -40,7 +40,7 @@ _CLAIMS = {
     "rescaled": (r"for (.*)", {NO}),
 }
 """For a finding's code, the part of its text that names traits, and the verdicts that those may have."""
-_SET_APART = "Reliable or not|do not cover|without bias|not be the cause|may be chance|ratio is also|same as before"
+_SET_APART = "count as reliable|do not cover|not bias|not be the cause|may be chance|ratio is also|same as before"
 """Words by which a fault says that it lies outside its section's rule."""
 _PHRASES = {
     r"differ from the old ones for ([^;]*)": {NO},
@@ -276,7 +276,7 @@ def wording_is_plain_and_short(audit, section):
     ]
     for most, texts in limits:
         for text in dict.fromkeys(texts):
-            counted = re.sub(r"“.*?”", "name", re.sub(r"The scores for [^.]* are reversed\.$|^\w+: ", "", text))
+            counted = re.sub(r"“.*?”", "name", re.sub(r"The scores for [^.]* are reversed[^.]*\.$|^\w+: ", "", text))
             if len(counted.split()) > most:
                 yield f"Over {most} words: {text}"
             if jargon := re.search(JARGON, text):

@@ -8,13 +8,13 @@ from msgspec.structs import replace
 from reports.leaderboard import Board
 from reports.overview import SIMULATED
 from reports.record import MEAN, Benchmark, Finding, Forest, Point, Section
-from reports.wording import counted
+from reports.wording import counted, listing
 from validity.evidence.races import HEADINGS, Entrants, Race, Statistic, headline, races_of
 from validity.evidence.references import HOLM, STEIGER, ZOU
 from validity.evidence.sections import section_of
 from validity.evidence.standings import legend, p_of, panel_of, rows_of
 from validity.evidence.study import Sample, Study
-from validity.evidence.verdicts import in_domain, listing, number, with_interval
+from validity.evidence.verdicts import in_domain, number, with_interval
 from validity.settings import Settings
 
 _DIGITS = {"rank": 0, "p_behind_best": 3, "p_holm": 3, "seed_sd": 3}
@@ -147,27 +147,22 @@ def _findings(races: list[Race], domain: str, settings: Settings) -> list[Findin
         for leader in rest:
             if own := beaten[race.trait, leader]:
                 rivals = _rivals(own, [name for name in race.order if name != leader])
-                found.append(
-                    Finding("lead", f"{subject}, {leader} is clearly ahead of {rivals}.", 60 if is_main else 50)
-                )
+                found.append(Finding("lead", f"{subject}, {leader} is clearly ahead of {rivals}.", 50 + 10 * is_main))
     return found
 
 
 def _rivals(names: list[str], others: list[str]) -> str:
     """Every one of them, by the shorter of two lists."""
     rest = [name for name in others if name not in names]
-    is_most = len(names) > max(len(rest), 2)
-    *first, last = (rest if is_most else names) or [""]
-    listed = " and ".join(filter(None, [", ".join(first), last]))
-    return f"all others{f' but {listed}' if rest else ''}" if is_most else listed
+    if len(names) <= max(len(rest), 2):
+        return listing(names, most=None)
+    return f"all others but {listing(rest, most=None)}" if rest else "all others"
 
 
 def _describe(section: Section) -> None:
     for name, title in (("ranking", "Ranking"), ("ranking-by-trait", "Ranking by trait")):
-        rows = [row for table in section.tables if table.title == title for row in table.rows]
-        points = [
-            Point(row.detail, row.estimate, row.domain, row.trait) for row in rows if row.statistic == "validity_r"
-        ]
+        rows = (row for table in section.tables if table.title == title for row in table.rows)
+        points = [Point(r.detail, r.estimate, r.domain, r.trait) for r in rows if r.statistic == "validity_r"]
         if points:
             title = f"Each predictor's agreement with the labels{', by trait' * bool(section.figures)}"
             section.figures.append(Forest(name, title, "r with the labels", points, [Benchmark("chance", 0)]))

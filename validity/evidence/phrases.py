@@ -1,7 +1,8 @@
-"""Words for a shift, a share or a pair of groups, which the kinds that compare two sets of scores share."""
+"""Words that several kinds of evidence share: for a shift, a share, a pair of groups or a request."""
 
 from reports.record import Estimate
 from validity.evidence.verdicts import with_interval
+from validity.settings import Settings
 
 _MUTE = {"yes", "no", "true", "false", "known", "unknown", "other", "none", "high", "low"}
 
@@ -28,3 +29,9 @@ def lower_and_higher(column: str, levels: tuple[str, str], gap: Estimate) -> tup
     """The quoted names of the lower group and the higher, from the first's gap over the second."""
     lower, higher = group_names(column, *(levels if (gap.value or 0) < 0 else levels[::-1]))
     return f"“{lower}”", f"“{higher}”"
+
+
+def reliability_request(settings: Settings) -> str:
+    """In the same words wherever it is asked for, so that a report lists it once."""
+    own = "its answers item by item" if settings.labels_by == "self" else "each observer's own ratings"
+    return f"the reliability of {settings.yardstick}, or {own}"

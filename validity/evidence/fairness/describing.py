@@ -6,9 +6,9 @@ from validity.evidence.fairness.equal_traits import USUAL_RELIABILITIES
 from validity.evidence.fairness.groups import MAX_LEVELS
 from validity.evidence.fairness.impact_describing import describe_impact
 from validity.evidence.fairness.judging import Check, checks_of
-from validity.evidence.fairness.measuring import Contrast, MeasuredFairness, Place
+from validity.evidence.fairness.measuring import Contrast, MeasuredFairness
 from validity.evidence.fairness.stating import stated
-from validity.evidence.phrases import lower_and_higher, size_of
+from validity.evidence.phrases import lower_and_higher, reliability_request, size_of
 from validity.evidence.references import FULLER
 from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval, within
 from validity.settings import Settings
@@ -26,11 +26,6 @@ def describe(
         f"Yes if, for people with the same traits, every group's score is clearly within {gap} SD of the {reference} "
         f"group's, and its accuracy (r) within {validity}. No if a gap is clearly larger, even for part of a group."
     )
-    if any(one.is_further for one in measured.contrasts):
-        section.limits.append(
-            "A further comparison can give a No too. It also passes if its gap may be chance, is within the limit, "
-            "and is clearly within twice the limit."
-        )
     section.limits += [
         "The labels stand for the truth here, and may themselves be biased.",
         "A true difference can cause adverse impact without bias, so impact ratios do not enter the verdict. "
@@ -63,13 +58,14 @@ def describe(
             f"A gap in {listing(unjudged)} may be bias or a true difference. To tell, supply --truth with "
             f"labels and scores that vary, for at least {settings.min_group} people in each group."
         )
+        section.requests.append(f"{settings.label_kind} for each group, to tell bias from a true difference")
     if rulings and measured.assumes_reliability:
         section.missing.append(
             f"The labels' reliability is not known, so the gap at the same traits allows for any from "
             f"{number(min(USUAL_RELIABILITIES))} to {number(max(USUAL_RELIABILITIES))}: supply "
             "--truth-reliability or --truth-items FILE."
         )
-        section.requests.append(f"the reliability of {settings.yardstick}, or the answers from which it was scored")
+        section.requests.append(reliability_request(settings))
     section.judgements = [
         ruling.judgement(trait, _reason(rulings[trait], measured))
         for trait, ruling in stated(measured, rulings, settings).items()
@@ -84,10 +80,6 @@ def describe(
     # Whoever says how people are selected came for the impact, which long tables of gaps would bury.
     section.tables = [*section.tables, *gaps] if settings.decision or settings.composite else [*gaps, *section.tables]
     _add_accuracy(section, measured)
-
-
-def _where(place: Place) -> str:
-    return f"({place.name}){in_domain(place.domain)}"
 
 
 def _between(one: Contrast) -> str:
@@ -108,7 +100,7 @@ def _reason(ruling: Ruling[Check], measured: MeasuredFairness) -> str:
         "spread": f"The gap is small at an average {one.place.trait}, but grows by {with_interval(check.estimate)} SD "
         f"for each SD of it {_between(one)}.",
         "unscored": f"The share of people with no score differs by {with_interval(check.estimate)} "
-        f"{_where(one.place)}, so the scored people cannot speak for their groups.",
+        f"{_between(one)}, so the scored people cannot speak for their groups.",
         "further": f"The groups that were asked for pass, but a further comparison does not. {_sentence(check)}",
         "uncompared": "No gap is beyond its limit, but a column of groups had too few people to be compared.",
     }
@@ -164,8 +156,8 @@ def _predictive_bias(measured: MeasuredFairness, settings: Settings) -> list[Fin
         if within(wide, settings.threshold("group_gap")) is Verdict.CONTRADICTED:
             text = (
                 f"At the same predicted {one.place.trait}, {one.outcome} differs by {with_interval(one.intercept_gap)} "
-                f"SD {_where(one.place)}. One rule for both groups would misjudge it, whether or not the score "
-                "is biased."
+                f"SD ({one.place.name}){in_domain(one.place.domain)}. One rule for both groups would misjudge it, "
+                "whether or not the score is biased."
             )
             return [Finding("predictive_bias", text, 45)]
     return []
@@ -190,7 +182,9 @@ def _add_gaps(section: Section, measured: MeasuredFairness) -> None:
         "Further comparisons": (
             further,
             "A bias could hide here from the groups that were asked for: in crossings of two columns, between the two "
-            "groups farthest apart, in the outer tenths of a quantity, or among people whose group is unknown.",
+            "groups farthest apart, in the outer tenths of a quantity, or among people whose group is unknown. All but "
+            "the farthest pair use normal scores of the ranks. Any can give a No. One also passes if its gap may be "
+            "chance, is within the limit, and is clearly within twice the limit.",
         ),
     }
     main, *rest, extra = (
@@ -256,9 +250,8 @@ def _add_figure(section: Section, measured: MeasuredFairness, settings: Settings
     lines, margin = [Benchmark("no gap", 0)], settings.threshold("group_gap")
     if any(one.measurement_gap for one in measured.contrasts):
         lines.append(Benchmark("allowed at the same traits", -margin, margin))
-    title = "Gaps in scores between groups, pair by pair"
     cut = f"The {_PANELS} contrasts with the largest gaps." if panels[_PANELS:] else ""
-    section.figures.append(Forest("group-gaps", title, "Gap in SDs", points, lines, cut))
+    section.figures.append(Forest("group-gaps", "Gaps in scores between groups", "Gap in SDs", points, lines, cut))
 
 
 def _add_methods(section: Section, measured: MeasuredFairness) -> None:

@@ -17,6 +17,11 @@ _TITLES = {
     "composite": "Impact of the composite",
     "trait": "Impact of selecting on one trait",
 }
+_SUBJECTS = {
+    "decision": "The real decision ({0}){1} took",
+    "composite": "The composite{1} would take",
+    "trait": "Selecting on {0}{1} would take",
+}
 _COLUMNS = {"selected": "Selected", "selection_rate": "Selection rate", "impact_ratio": "Impact ratio"}
 
 
@@ -33,10 +38,8 @@ def describe_impact(section: Section, impacts: list[Impact], settings: Settings)
             for level, statistics in one.statistics.items():
                 add_line(table, statistics, one.selection.name, one.domain, f"{one.grouping}: {level}")
             table.note = table.note or f"{_who(own, settings)} The ratio is to the group selected most often."
-        found = _findings(own, settings)
-        section.findings += (
-            [one for one in found if one.weight >= 70] if is_secondary and not settings.select else found
-        )
+        least_weight = 70 if is_secondary and not settings.select else 0
+        section.findings += [finding for finding in _findings(own, settings) if finding.weight >= least_weight]
     if impacts and not settings.decision:
         section.requests.append("the real decisions about these people, such as who was hired")
     if impacts:
@@ -78,42 +81,24 @@ def _findings(impacts: list[Impact], settings: Settings) -> list[Finding]:
         and at_least(impact_ratio(one.counts[group], one.counts[other], joint), 1) is Verdict.CONTRADICTED
     ]
     ratio, one, group, other = min(clear or pairs, key=lambda pair: pair[0].value or 0)
-    text, is_low = _rates(one, group, other), at_least(ratio, least) is Verdict.CONTRADICTED
+    text, is_low, limit = _rates(one, group, other), at_least(ratio, least) is Verdict.CONTRADICTED, number(least)
     # An end of .798 would be printed as the very .80 that it is said to be below.
     nearest = (ratio.high if is_low else ratio.value) or 0
-    text += f": an impact ratio of {with_interval(ratio, 3 if number(nearest) == number(least) else 2)}"
+    text += f": an impact ratio of {with_interval(ratio, 3 if number(nearest) == limit else 2)}"
     if clear:
-        scope = (
-            "The scores may not be the cause" if one.selection.kind == "decision" else "That can happen without bias"
-        )
-        found = [
-            Finding("adverse_impact", f"{text}, clearly below {number(least)}. {scope}.", 70 if is_supposed else 80)
-        ]
-        own = {one.grouping: one.selection.name}
-        if rest := dict.fromkeys(
-            _name(also) for _, also, _, _ in clear if own.get(also.grouping) != also.selection.name
-        ):
-            text = f"The impact ratio is also clearly below {number(least)} for {listing(rest)}."
-            found.append(Finding("adverse_impact", text, 70))
-        return found
+        doubt = "The scores may not be the cause" if one.selection.kind == "decision" else "That alone is not bias"
+        _, *rest = dict.fromkeys(f"{own.selection.name} by {own.grouping}" for own in (one, *(c[1] for c in clear)))
+        found = Finding("adverse_impact", f"{text}, clearly below {limit}. {doubt}.", 70 if is_supposed else 80)
+        also = Finding("adverse_impact", f"The impact ratio is also clearly below {limit} for {listing(rest)}.", 70)
+        return [found, also] if rest else [found]
     if (ratio.value or 0) < least:
-        text += f", below {number(least)}. With {'so many pairs of' if is_low else 'these'} groups, that may be chance."
+        text += f", below {limit}. With {'so many pairs of' if is_low else 'these'} groups, that may be chance."
         return [Finding("impact_uncertain", text, (30, 55, 70)[is_low + (not is_supposed)])]
     return [] if is_supposed else [Finding("impact", f"{text}. No group's is lower.", 50)]
 
 
-def _name(impact: Impact) -> str:
-    return f"{impact.selection.name} by {impact.grouping}"
-
-
 def _rates(impact: Impact, group: str, other: str) -> str:
-    selection = impact.selection
-    subject = {
-        "decision": f"The real decision ({selection.name})",
-        "composite": "The composite",
-        "trait": f"Selecting on {selection.name}",
-    }[selection.kind]
+    opening = _SUBJECTS[impact.selection.kind].format(impact.selection.name, in_domain(impact.domain))
+    rates = (f"{chosen / people:.0%}" for chosen, people in (impact.counts[group], impact.counts[other]))
     names = group_names(impact.grouping, group, other)
-    first, second = (f"{chosen / people:.0%}" for chosen, people in (impact.counts[group], impact.counts[other]))
-    verb = "took" if selection.kind == "decision" else "would take"
-    return f"{subject}{in_domain(impact.domain)} {verb} {first} of “{names[0]}” and {second} of “{names[1]}”"
+    return f"{opening} {' and '.join(f'{rate} of “{name}”' for rate, name in zip(rates, names, strict=True))}"

@@ -49,6 +49,8 @@ def describe(
         text = "Whether the predictor was trained on these people cannot be checked. If it was, its r is too high."
         section.findings.append(Finding("overlap_unknown", text, 52))
         section.requests.append("a list of the people whom the predictor was trained on")
+    elif not rulings and any(domain.ladders and "none" in domain.maskings for domain in measured):
+        section.requests.append("texts in which people name their own trait or type, if your real texts ever do")
     section.judgements = [own.judgement(trait, _reason(own, measured[0], settings)) for trait, own in rulings.items()]
     _add_figures(section, measured, settings)
 

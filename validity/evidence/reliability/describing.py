@@ -23,15 +23,12 @@ def describe(
     section: Section, measured: list[Repeatability], rulings: dict[str, Ruling[JudgedCoefficient]], settings: Settings
 ) -> None:
     threshold = settings.threshold("reliability")
+    has_retest = any(found.retests for found in measured)
     section.rule = (
         f"Yes if people's scores on two occasions clearly agree at {number(threshold)} or more, in order and in level. "
-        "No if they clearly agree less. Without a second occasion, parts of one text are compared, an easier test."
+        f"No if they clearly agree less. {'Where' if has_retest else 'Since'} there is no second occasion, parts of one "
+        "text are compared, an easier test."
     )
-    if rulings and not any(found.retests for found in measured):
-        section.rule = (
-            "There was no second occasion, so scores from the same text are compared, which is an easier test. "
-            f"Yes if its parts give a reliability clearly at least {number(threshold)}. No if it is clearly less."
-        )
     section.limits = [
         "Consistency is not validity: writing style is stable, so even random weights give consistent scores.",
         "Split-half and alpha are not a retest. They cannot show drift over time.",
@@ -53,7 +50,7 @@ def describe(
     section.findings += _posts_needed(measured, threshold) + _summary(measured, rulings, threshold) + _control(measured)
     _add_flips(section, measured, rulings)
     add_displays(section, measured, threshold)
-    if not any(found.retests for found in measured):
+    if not has_retest:
         section.missing.append(
             "A retest needs later scores of the same people: give --retest, an 'occasion' column, or --predictor "
             "with a corpus of dated posts."
@@ -79,9 +76,7 @@ def _reason(ruling: Ruling[JudgedCoefficient], threshold: float) -> str:
 
 def _copied(rulings: dict[str, Ruling[JudgedCoefficient]]) -> list[Finding]:
     traits = [trait for trait, ruling in rulings.items() if ruling.basis.copied]
-    text = (
-        f"The two occasions rank people almost identically on {listing(traits)}, as if the same text was scored twice."
-    )
+    text = f"Both occasions rank people almost identically on {listing(traits)}, as if one text was scored twice."
     return [Finding("copied_retest", f"{text} A retest needs new text.", 80)] if traits else []
 
 
@@ -95,13 +90,7 @@ def _summary(
     best, place = candidates[0], in_domain(candidates[0].domain)
     text = f"{best.title} {verb} {with_interval(best.estimate)}{place}."
     if best.design == "retest_r":
-        home = next(found for found in measured if found.domain == best.domain)
-        if interleaved := home.retests[overall].get("interleaved_r"):
-            text += f" The same posts reach {number(interleaved.value)} when the halves are mixed in time."
         text += " Big Five questionnaires reach {} to {} over several weeks.".format(*map(number, QUESTIONNAIRE_RETEST))
-    for other in candidates[1:]:
-        if other.design == "run_agreement" and other.domain == best.domain:
-            text += f" Two runs on the same text correlate {with_interval(other.estimate)}."
     if failing := [trait for trait, ruling in rulings.items() if ruling.verdict is Verdict.CONTRADICTED]:
         text += f" Reliability is clearly below {number(threshold)} for {listing(failing)}."
         return [Finding("unreliable", text, 48)]
@@ -118,14 +107,11 @@ def _add_flips(section: Section, measured: list[Repeatability], rulings: dict[st
     }
     if not rates:
         return
-    place, shares = in_domain(found.domain), dict.fromkeys(map(percent, sorted(rates.values(), key=size)))
-    least, most = next(iter(shares)), next(reversed(shares))
+    place, shares = in_domain(found.domain), [percent(rate) for rate in sorted(rates.values(), key=size)]
+    span = " to ".join(dict.fromkeys([shares[0], shares[-1]]))
     side = "the cut" if found.sample.cutoffs.keys() & rates.keys() else "the middle score"
-    scope = f"on {listing(rates)}" if len(rates) == 1 else "on any one trait"
-    text = (
-        f"Scored a second time, {most if least == most else f'{least} to {most}'} of people{place} land on the other "
-    )
-    text += f"side of {side} {scope}"
+    scope = listing(rates) if len(rates) == 1 else "any one trait"
+    text = f"Scored a second time, {span} of people{place} land on the other side of {side} on {scope}"
     if found.type_flips and found.type_flips.low is not None:
         change = "get another type" if set(found.sample.traits) == set(MBTI) else "change side on at least one trait"
         text += f", and {percent(found.type_flips)} {change}"
@@ -146,8 +132,8 @@ def _drift(measured: list[Repeatability], settings: Settings) -> list[Finding]:
     """The largest drift of each sort, in any domain. The rule judges only the agreement that is left."""
     findings = []
     for statistic, rule, limit, sign in (
-        ("drift", at_most, "drift_r", "time lowers the r between two sets of posts by up to {}"),
-        ("mean_shift_sd", within, "drift_shift", "the average moves between occasions by up to {} SD"),
+        ("drift", at_most, "drift_r", "r falls by up to {}"),
+        ("mean_shift_sd", within, "drift_shift", "the average moves by up to {} SD"),
     ):
         clear = [
             (size(own[statistic]), trait, found.domain)
@@ -159,8 +145,8 @@ def _drift(measured: list[Repeatability], settings: Settings) -> list[Finding]:
         ]
         if clear:
             (most, _, domain), traits = max(clear), listing(dict.fromkeys(trait for _, trait, _ in clear))
-            text = f"Reliable or not, scores for {traits} drift over time: {sign.format(number(most))}"
-            findings.append(Finding("drift", f"{text}{in_domain(domain)}.", 72))
+            text = f"Scores for {traits} drift over time, so they go stale even where they count as reliable"
+            findings.append(Finding("drift", f"{text} ({sign.format(number(most))}{in_domain(domain)}).", 72))
     return findings
 
 

@@ -3,13 +3,13 @@
 from collections.abc import Iterable
 
 from reports.record import Benchmark, Finding, Forest, Point, Section, Verdict
-from reports.wording import counted
+from reports.wording import counted, listing
 from validity.evidence.changes import LEAST_PEOPLE
 from validity.evidence.drawn import add_line
 from validity.evidence.phrases import percent, size_of
 from validity.evidence.robustness.judging import plain_name, rulings_on, severity
 from validity.evidence.robustness.measuring import Movement, StressTest
-from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval, within
+from validity.evidence.verdicts import Ruling, in_domain, number, with_interval, within
 from validity.predictors.changes import LESS_TEXT, REQUEST, SECOND_RUN, SELF_PRAISE
 from validity.predictors.english import PRAISED_LOW
 from validity.settings import Settings
@@ -148,7 +148,7 @@ def _fragility(failed: list[Ruling[Movement]]) -> list[Finding]:
     failed = sorted(failed, key=severity)
     pairs = dict.fromkeys((ruling.about, ruling.basis.trait) for ruling in failed)
     changes, traits = (dict.fromkeys(names) for names in zip(*pairs, strict=True))
-    names = listing(changes) if len(changes) < 5 else f"{', '.join(list(changes)[:3])} and {len(changes) - 3} more"
+    names = listing(changes, most=4)
     text = f"These changes should not matter, but clearly move the scores on at least one trait: {names}."
     return [Finding("not_robust", text, 55 if len(pairs) > len(traits) else 45)]
 

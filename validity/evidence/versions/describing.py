@@ -55,7 +55,7 @@ def describe(measured: MeasuredVersions, rulings: dict[str, Ruling[Condition]], 
     section.findings = [Finding("versions", _answer(section), max(64, *(one.weight for one in found)) + 1), *found]
     if (most := max(measured.revisions, key=lambda one: size(one.crossing_share))).crossing_share.value is not None:
         section.for_one_person.append(
-            f"At the old cut, which selects {settings.selection_rate:.0%}, the new version reverses the decision for "
+            f"At the old cut, which selects {settings.selection_rate:.0%}, {measured.new} reverses the decision for "
             f"up to {percent(most.crossing_share)} of people (on {most.trait}{in_domain(most.domain)})."
         )
     _show(section, measured, settings)
