@@ -6,6 +6,7 @@ benchmarks/consistency.py runs the same checks over more. Planted contradictions
 import copy
 
 import pytest
+from msgspec.structs import replace
 
 from reports.record import Estimate, Finding
 from tests.reports import page_checks, record_checks
@@ -53,6 +54,11 @@ def add(text, weight=50):
     return lambda section: section.findings.append(Finding("planted", text, weight))
 
 
+def deny_the_yeses(section):
+    section.judgements = [replace(one, elsewhere=[]) for one in section.judgements if one.verdict is YES]
+    section.findings = [Finding("planted", "Reliability: a problem.", 72)]
+
+
 def bury(code):
     def plant(section):
         for finding in (finding for finding in section.findings if finding.code == code):
@@ -77,7 +83,7 @@ def add_row(statistic, *ends):
         ("words_agree_with_numbers", "leakage", add("That is a fall of −.05 [−.11, .02].")),
         ("words_agree_with_numbers", "convergent", add("r is .52 [.44, .60], above the .48 of the ceiling.")),
         ("words_agree_with_numbers", "fairness", add("The ratio is .70 [.55, .89], clearly below .80.")),
-        ("words_agree_with_numbers", "reliability", reword("change side on at least one trait", "get another type")),
+        ("words_agree_with_numbers", "reliability", add("Half of people get another type.")),
         ("directions_agree_with_rows", "robustness", reword("raises", "lowers")),
         (
             "directions_agree_with_rows",
@@ -85,7 +91,7 @@ def add_row(statistic, *ends):
             reword("“man” is scored lower than “woman”", "“woman” trails “man”"),
         ),
         ("findings_agree_with_verdicts", "signal", flip),
-        ("findings_agree_with_verdicts", "reliability", add("Reliability: a problem.", 72)),
+        ("findings_agree_with_verdicts", "reliability", deny_the_yeses),
         ("findings_agree_with_verdicts", "versions", reword("differ from the old ones", "are the same as before")),
         ("nothing_clear_is_buried", "fairness", bury("adverse_impact")),
         ("nothing_clear_is_buried", "comparison", bury("lead")),

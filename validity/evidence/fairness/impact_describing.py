@@ -86,7 +86,7 @@ def _findings(impacts: list[Impact], settings: Settings) -> list[Finding]:
     nearest = (ratio.high if is_low else ratio.value) or 0
     text += f": an impact ratio of {with_interval(ratio, 3 if number(nearest) == limit else 2)}"
     if clear:
-        doubt = "The scores may not be the cause" if one.selection.kind == "decision" else "That alone is not bias"
+        doubt = "The scores may not be the cause" if one.selection.kind == "decision" else "That does not prove bias"
         _, *rest = dict.fromkeys(f"{own.selection.name} by {own.grouping}" for own in (one, *(c[1] for c in clear)))
         found = Finding("adverse_impact", f"{text}, clearly below {limit}. {doubt}.", 70 if is_supposed else 80)
         also = Finding("adverse_impact", f"The impact ratio is also clearly below {limit} for {listing(rest)}.", 70)

@@ -26,8 +26,8 @@ def describe(
     has_retest = any(found.retests for found in measured)
     section.rule = (
         f"Yes if people's scores on two occasions clearly agree at {number(threshold)} or more, in order and in level. "
-        f"No if they clearly agree less. {'Where' if has_retest else 'Since'} there is no second occasion, parts of one "
-        "text are compared, an easier test."
+        f"No if they clearly agree less. {'Where' if has_retest else 'Since'} there is no second occasion, parts of "
+        "one text are compared, an easier test."
     )
     section.limits = [
         "Consistency is not validity: writing style is stable, so even random weights give consistent scores.",
