@@ -14,9 +14,9 @@ def cue_baselines(corpus: Corpus, labels: pd.DataFrame, seed: int) -> CueBaselin
     labelled = np.flatnonzero(labels.notna().any(axis=1))
     people = np.random.default_rng(seed).permutation(labelled)[: CueBaselines.MAX_PEOPLE]
     posts: list[str] = []
-    bundles = []
+    bundles, written = [], corpus.posts["text"].array
     for person in people:
-        own = _within_budget(corpus.posts["text"].iloc[corpus.rows_by_person[person]].tolist())
+        own = _within_budget(written.take(corpus.rows_by_person[person]).to_numpy(dtype=object))
         bundles.append(np.arange(len(posts), len(posts) + len(own)))
         posts += own
 
@@ -35,8 +35,8 @@ def cue_baselines(corpus: Corpus, labels: pd.DataFrame, seed: int) -> CueBaselin
     return CueBaselines(scores, has_cue)
 
 
-def _within_budget(posts: list[str]) -> list[str]:
+def _within_budget(posts: np.ndarray) -> list[str]:
     """Up to `MAX_CHARACTERS` of the posts, chosen without regard to the order of rows."""
-    shuffled = [posts[row] for row in np.argsort(pd.util.hash_array(np.array(posts, dtype=object)))]
+    shuffled = posts[np.argsort(pd.util.hash_array(posts, categorize=False))]
     room = CueBaselines.MAX_CHARACTERS - np.cumsum([0, *map(len, shuffled[:-1])])
     return [post[:left] for post, left in zip(shuffled, room, strict=True) if left > 0]

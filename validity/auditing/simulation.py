@@ -89,4 +89,4 @@ def _texts(domain: str, habits: np.ndarray, rng: np.random.Generator) -> list[st
     is_high = rng.random(shape) < special.expit(1.5 * np.take_along_axis(habits, about, axis=1))
     chosen = phrases[about, is_high.astype(int), rng.integers(phrases.shape[-1], size=shape)]
     topics = rng.choice(_TOPICS[domain], len(habits))
-    return [f"{topic}: {', '.join(words)}." for topic, words in zip(topics, chosen, strict=True)]
+    return [f"{topic}: {', '.join(words)}." for topic, words in zip(topics.tolist(), chosen.tolist(), strict=True)]

@@ -65,20 +65,22 @@ def _interviews(traits: np.ndarray, rng: np.random.Generator) -> list[str]:
     vocabulary = np.array([[pole.split() for pole in poles] for poles in _WORDS.values()])
     words = vocabulary[about, is_high.astype(int), rng.integers(vocabulary.shape[-1], size=about.shape)]
     marks = np.where(rng.random(about.shape) < 0.4 * rng.random((len(traits), 1)), "!", ".")
-    parts = zip(rng.choice(_OPENINGS, about.shape), words, marks, strict=True)
+    parts = zip(rng.choice(_OPENINGS, about.shape).tolist(), words.tolist(), marks.tolist(), strict=True)
     return [" ".join(f"{opening} {word}{mark}" for opening, word, mark in zip(*own, strict=True)) for own in parts]
 
 
 def _scores(texts: pd.Series) -> pd.DataFrame:
     """The vendor's model. It takes exclamation marks for extraversion, and a long answer for conscientiousness."""
-    counts = pd.DataFrame([Counter(re.findall(r"\w+|!", text.lower())) for text in texts], texts.index).fillna(0)
-    length = counts.drop(columns="!").sum(axis=1)
-    low, high = (
-        pd.DataFrame({trait: counts[poles[end].split()].sum(axis=1) for trait, poles in _WORDS.items()})
-        for end in (0, 1)
-    )
+    counts = [Counter(re.findall(r"\w+|!", text.lower())) for text in texts.tolist()]
+
+    def count(words: list[str]) -> pd.Series:
+        return pd.Series([sum(own.get(word, 0) for word in words) for own in counts], texts.index)
+
+    marks = count(["!"])
+    length = [own.total() for own in counts] - marks
+    low, high = (pd.DataFrame({trait: count(poles[end].split()) for trait, poles in _WORDS.items()}) for end in (0, 1))
     scores = 50 + 25 * ((high - low) / (high + low)).fillna(0)
-    scores["extraversion"] += 250 * counts["!"] / length
+    scores["extraversion"] += 250 * marks / length
     scores["conscientiousness"] += 7 * np.log(length / 200)
     return scores.round(1)
 
