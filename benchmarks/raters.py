@@ -12,9 +12,9 @@ PEOPLE, LENIENCY = 200, 0.8
 Raters = Callable[[int, np.random.Generator], np.ndarray]
 DESIGNS: dict[str, Raters] = {
     "The same 3 raters for all": lambda person, rng: np.arange(3),
-    "1 to 5 raters of one's own": lambda person, rng: 5 * person + np.arange(rng.integers(1, 6)),
-    "1 to 4 raters out of 8": lambda person, rng: rng.choice(8, rng.integers(1, 5), replace=False),
-    "1 of 3 raters, and 2 for a fifth of people": lambda person, rng: rng.choice(
+    "1 to 5 raters each, who rate nobody else": lambda person, rng: 5 * person + np.arange(rng.integers(1, 6)),
+    "1 to 4 raters each, from a pool of 8": lambda person, rng: rng.choice(8, rng.integers(1, 5), replace=False),
+    "A pool of 3; a fifth of people have 2 raters, the rest 1": lambda person, rng: rng.choice(
         3, 1 + (person % 5 == 0), replace=False
     ),
     "2 raters for each team of 10": lambda person, rng: 2 * (person // 10) + np.arange(2),

@@ -11,14 +11,15 @@ from benchmarks.calibration.people import Cell
 MOST_WRONG = 0.05
 COVERAGE = (0.92, 0.98)
 LEAST_COVERAGE_OF_FEW = 0.90
+_WRONG_IF_YES_AND_IF_NO = (("NO", "NOT_YES", "UNTESTED"), ("YES", "NOT_NO", "UNTESTED"))
 _ANSWERS = {
     "YES": "Yes",
     "NO": "No",
-    "NOT_YES": "no Yes",
-    "NOT_NO": "no No",
+    "NOT_YES": "Anything but Yes",
+    "NOT_NO": "Anything but No",
     "UNTESTED": "Not tested",
-    "DUE": "named",
-    "NOT_DUE": "not named",
+    "DUE": "Reported",
+    "NOT_DUE": "Not reported",
 }
 
 
@@ -62,8 +63,18 @@ def print_tables(results: pd.DataFrame) -> None:
         return [_rate(typical[typical["n"] == n], "right") for n in (100, 300, 2000)]
 
     def label(rows: pd.DataFrame) -> str:
-        return " or ".join(_ANSWERS[answer] for answer in rows["answer"].unique())
+        answers = rows["answer"].unique()
+        return _ANSWERS[answers[0]] if len(answers) == 1 else "Yes or No, by setting"
 
+    def kind(name: str, rows: pd.DataFrame) -> list[str]:
+        wrong_yes, wrong_no = (rows[rows["answer"].isin(answers)] for answers in _WRONG_IF_YES_AND_IF_NO)
+        return [name, str(rows["scenario"].nunique()), _rate(wrong_yes, "wrong"), _rate(wrong_no, "wrong")]
+
+    _table(
+        "Wrong verdicts by kind of evidence",
+        ["Evidence", "Scenarios", "Wrong Yes", "Wrong No"],
+        [kind(str(name), rows) for name, rows in results[results["what"] == "verdict"].groupby("name")],
+    )
     sizes = [f"n = {n:,}" for n in (100, 300, 2000)]
     _table(
         "Verdicts",
