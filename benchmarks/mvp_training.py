@@ -46,7 +46,7 @@ def new_trainer(device: torch.device, quick: bool, steps: int) -> Trainer:
         network = Network(recipe.network, encoder.width, 8)
     lengths = simulated_lengths(count * POSTS)
     pieces = Pieces(rng.integers(1000, 30000, lengths.sum()), lengths)
-    text = Tokenized(encoder, pieces, np.split(np.arange(len(lengths)), count))
+    text = Tokenized(encoder, pieces, np.split(np.arange(len(lengths)), count), np.ones_like(lengths))
     config = Config(traits=list(map(Trait, "abcd")), groups=[[0], [1], [2], [3]], recipe=recipe)
     people = People([["unused"]] * count, rng.integers(2, size=(count, 4)))
     return Trainer(config, network, Labelled(text, people), Team(device))

@@ -16,6 +16,7 @@ from mvp.monitor import Monitor
 from mvp.outputs import OutputLayout, log_prior
 from mvp.people import People
 from mvp.pool import Pooled
+from mvp.rates import Features, Rated
 from mvp.ridge import leave_one_out
 from mvp.views import Expert, Meaning, Ngrams, Views
 
@@ -50,6 +51,7 @@ def fit_views(
     experts: dict[str, Expert] = {}
     of_pool: dict[str, np.ndarray] = {}
     held_out = []
+    features: Features | Rated
     with monitor.progress("Fitting the experts", len(names)) as advance:
         for name in names:
             if name == "meaning":
@@ -58,11 +60,10 @@ def fit_views(
                 features = meaning.features(sums)
             else:
                 ngrams[name], features = Ngrams.learn(name, pooled.pool, pooled.train)
-            trust = features.trust[pooled.train]
-            whiten, offset, predictions = leave_one_out(features.values[pooled.train], targets, trust, count)
+            whiten, offset, own_part = leave_one_out(features, pooled.train, targets, count)
             experts[name] = Expert(whiten, offset)
-            of_pool[name] = experts[name].trusted(features)
-            held_out.append(predictions * trust[:, None])
+            of_pool[name] = experts[name].of_everybody(features)
+            held_out.append(of_pool[name][pooled.train] - own_part)
             advance(1)
     by_view = np.array(held_out)[..., :count].reshape(len(names), -1)
     gate = optimize.lsq_linear(by_view.T, targets[:, :count].ravel(), _GATE_RANGE, "bvls").x

@@ -107,9 +107,9 @@ class _Fitting:
     def _text(self) -> Tokenized:
         """The pool's pieces. What the pool keeps must not hold on to a tuned encoder."""
 
-        def cut() -> tuple[Pieces, list[np.ndarray]]:
-            text = Tokenized.of(self.encoder, self.pool.posts, self.recipe.max_tokens)
-            return text.pieces, text.people
+        def cut() -> tuple[Pieces, list[np.ndarray], np.ndarray]:
+            text = Tokenized.of(self.encoder, *flatten(self.pool.posts), self.recipe.max_tokens)
+            return text.pieces, text.people, text.counts
 
         return Tokenized(self.encoder, *self.pool.once(("pieces and people", self.reading), cut))
 

@@ -11,6 +11,7 @@ import pandas as pd
 from scipy import sparse
 
 from mvp import privacy
+from mvp.counts import Counts
 from mvp.tokens import CHUNKS, IS_UNSPACED, WORDS, Tokens, counts_by_post, split_each, tokenize, users_of
 
 Terms: TypeAlias = Literal["words", "word pairs", "words and pairs", "characters"]
@@ -39,7 +40,7 @@ class Vocabulary:
         most_terms: int,
         *,
         private: bool = True,
-    ) -> tuple["Vocabulary", sparse.csr_array]:
+    ) -> tuple["Vocabulary", Counts]:
         """The commonest n-grams that at least `least_people` use, and each person's counts of them.
 
         Only a vocabulary that is never stored may do without being `private`.
@@ -53,11 +54,16 @@ class Vocabulary:
         elif terms != "words":
             censuses.append(_run_census(tokens, 2, _runs(tokens, 2), people, least_people))
         keys = np.concatenate([census.keys for census in censuses])
-        counts = sparse.hstack([census.counts for census in censuses], "csr")
+        users = np.concatenate([census.users for census in censuses])
         allowed = np.flatnonzero(np.concatenate([census.safe for census in censuses]) | (not private))
         # Ties go by key: the order of first use would spell out the text.
-        kept = allowed[np.lexsort([keys[allowed], -users_of(counts)[allowed]])[:most_terms]]
-        return cls(terms, keys[kept]), counts[:, kept]
+        kept = allowed[np.lexsort([keys[allowed], -users[allowed]])[:most_terms]]
+        return cls(terms, keys[kept]), Counts.side_by_side([census.counts for census in censuses]).of_terms(kept)
+
+    def used_by(self, rows: np.ndarray, counts: Counts, least_people: int) -> tuple["Vocabulary", Counts]:
+        """The terms that at least `least_people` of these `rows` use, and everybody's counts of them."""
+        kept = np.flatnonzero(counts.users(rows) >= least_people)
+        return Vocabulary(self.terms, self.keys[kept]), counts.of_terms(kept)
 
     def count(self, posts: Sequence[str], bundles: sparse.csr_array | None = None) -> sparse.csr_array:
         """A row for each bundle, or without them for each post."""
@@ -123,32 +129,36 @@ def _character_ngrams(chunk: str) -> list[str]:
 
 
 class _Census(NamedTuple):
-    """The terms that enough people use, each person's counts of them, and which of them may be stored."""
+    """The terms that enough people use: each person's counts, how many use each, and which may be stored."""
 
     keys: np.ndarray
-    counts: sparse.csr_array
+    counts: Counts
+    users: np.ndarray
     safe: np.ndarray
+
+    def only(self, terms: np.ndarray) -> "_Census":
+        return _Census(self.keys[terms], self.counts.of_terms(terms), self.users[terms], self.safe[terms])
 
 
 def _word_census(tokens: Tokens, people: sparse.csr_array, least_people: int) -> _Census:
     counts = people @ tokens.by_post()
     users = users_of(counts)
-    shared = users >= least_people
-    return _Census(tokens.keys[shared], counts[:, shared], privacy.safe_words(tokens, users)[shared])
+    return _Census(tokens.keys, Counts(counts), users, privacy.safe_words(tokens, users)).only(users >= least_people)
 
 
 def _run_census(tokens: Tokens, size: int, runs: np.ndarray, people: sparse.csr_array, least_people: int) -> _Census:
     columns, keys = pd.factorize(runs)
     counts = people @ counts_by_post(columns, tokens.post_ends, len(keys))
-    shared = (users_of(counts) >= least_people) & (keys != _NO_RUN)
-    return _Census(keys[shared], counts[:, shared], privacy.safe_runs(tokens, size, columns, shared)[shared])
+    users = users_of(counts)
+    shared = (users >= least_people) & (keys != _NO_RUN)
+    return _Census(keys, Counts(counts), users, privacy.safe_runs(tokens, size, columns, shared)).only(shared)
 
 
 def _character_census(chunks: Tokens, words: _Census, people: sparse.csr_array, least_people: int) -> _Census:
     spelled = split_each(chunks.words, _character_ngrams)
     by_person, by_chunk = people @ chunks.by_post(), spelled.by_post()
-    counts = by_person @ by_chunk
-    shared = users_of(counts) >= least_people
+    counts = Counts(by_person, by_chunk)
+    users = counts.users()
     plain = privacy.safe_chunks(chunks.words.tolist(), words.keys[~words.safe])
-    safe = users_of(by_person[:, plain] @ by_chunk[plain]) >= least_people
-    return _Census(spelled.keys[shared], counts[:, shared], safe[shared])
+    safe = Counts(by_person[:, plain], by_chunk[plain]).users() >= least_people
+    return _Census(spelled.keys, counts, users, safe).only(users >= least_people)

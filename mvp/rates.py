@@ -5,12 +5,13 @@ than a long one by the same person. The chance of meeting a term in a sample of 
 that is at least that size estimates it without bias. Ecologists call this rarefaction.
 """
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
 from scipy import sparse
 
+from mvp.counts import Counts
 from mvp.ngrams import unit_rows
 from mvp.tokens import users_of
 
@@ -26,6 +27,9 @@ class Features:
     values: np.ndarray | sparse.csr_array
     trust: np.ndarray
     """For each row, the share of its score's distance from the usual score that is kept."""
+
+    def __len__(self) -> int:
+        return len(self.trust)
 
     def __getitem__(self, rows: np.ndarray) -> "Features":
         return Features(self.values[rows], self.trust[rows])
@@ -49,12 +53,16 @@ class Rates:
     """Terms, and different terms, for full trust. One phrase, however often it is repeated, is little text."""
 
     @classmethod
-    def learn(cls, counts: sparse.csr_array) -> "Rates":
+    def learn(cls, blocks: Iterable[sparse.csr_array]) -> "Rates":
         """From the training people's counts. Each term's feature gets about the same spread, times its rarity."""
-        amounts, totals = counts.sum(axis=1), counts.sum(axis=0)
+        by_person, by_term = [], np.zeros((2, 1))
+        for counts in blocks:
+            by_person.append([counts.sum(axis=1), np.diff(counts.indptr)])
+            by_term = np.add(by_term, [counts.sum(axis=0), users_of(counts)])
+        (amounts, different), (totals, users) = np.hstack(by_person), by_term
         sample = np.minimum(max(_SAMPLE * np.median(amounts), 1), totals.sum() / totals)
-        enough = np.array([enough_of(amounts), enough_of(np.diff(counts.indptr))])
-        scale = (1 + np.log(len(amounts) / users_of(counts))) ** _RARITY_POWER / np.sqrt(sample)
+        enough = np.array([enough_of(amounts), enough_of(different)])
+        scale = (1 + np.log(len(amounts) / users)) ** _RARITY_POWER / np.sqrt(sample)
         return cls(sample.astype(np.float32), scale.astype(np.float32), enough)
 
     def arrays(self) -> dict[str, np.ndarray]:
@@ -71,6 +79,21 @@ class Rates:
         values = np.expm1(counts.data * np.log1p(-drawn)) * (share / -drawn) * self.scale[counts.indices]
         features = sparse.csr_array((values, counts.indices, counts.indptr), shape=counts.shape)
         return Features(features, np.minimum(*map(trust_in, (amounts, different), self.enough)))
+
+
+@dataclass
+class Rated:
+    """The features of people, computed when they are asked for: everybody's at once may not fit in memory."""
+
+    counts: Counts
+    rates: Rates
+
+    def __len__(self) -> int:
+        return len(self.counts)
+
+    def __getitem__(self, rows: np.ndarray) -> Features:
+        parts = list(map(self.rates, self.counts.blocks(rows)))
+        return Features(sparse.vstack([part.values for part in parts]), np.concatenate([part.trust for part in parts]))
 
 
 @dataclass

@@ -7,6 +7,8 @@ the kernel, and in return needs no validation people.
 import numpy as np
 from scipy import linalg, sparse
 
+from mvp.counts import in_blocks
+from mvp.rates import Features, Rated
 from mvp.tokens import users_of
 
 BLOCK = 4000
@@ -67,25 +69,34 @@ def _solve(reduced: np.ndarray, size: int, penalty: float) -> np.ndarray:
 
 
 def leave_one_out(
-    features: np.ndarray | sparse.csr_array, targets: np.ndarray, trust: np.ndarray, judged: int | None = None
+    features: Features | Rated, rows: np.ndarray, targets: np.ndarray, judged: int | None = None
 ) -> tuple[np.ndarray, ...]:
-    """Slopes and intercepts for centred `targets`, and each person's prediction had they been left out.
+    """Slopes and intercepts for the centred `targets` of these `rows`, and what each one's trusted prediction would
+    lose had they been left out.
 
-    A person's weight is the square of their `trust`. The penalty is the best for the first `judged` targets.
+    A person's weight is the square of their trust. The penalty is the best for the first `judged` targets.
     """
-    count = -(-len(targets) // BLOCK)
-    root = np.maximum(trust, _LEAST_TRUST)[:, None]
-    centre = (root[:, 0] ** 2 / np.sum(root**2)).astype(features.dtype) @ features
-    slopes = np.zeros((features.shape[1], targets.shape[1]), np.float32)
+    count, centre = -(-len(targets) // BLOCK), _centre(features, rows)
+    slopes = np.zeros((len(centre), targets.shape[1]), np.float32)
     own_part = np.empty_like(targets)
     for first in range(count):
         block = slice(first, None, count)
-        kernel = _kernel(features[block], centre) * np.outer(root[block], root[block]).astype(features.dtype)
-        duals, own_part[block] = _kernel_ridge(kernel, (targets * root)[block], count, judged)
-        duals *= root[block]
-        slopes += (features[block].T @ duals - np.outer(centre, duals.sum(axis=0))) / count
-    intercepts = -centre @ slopes
-    return slopes, intercepts, features @ slopes + intercepts - own_part / root / count
+        own = features[rows[block]]
+        root = np.maximum(own.trust, _LEAST_TRUST)[:, None]
+        kernel = _kernel(own.values, centre) * np.outer(root, root).astype(centre.dtype)
+        duals, from_label = _kernel_ridge(kernel, targets[block] * root, count, judged)
+        duals *= root
+        slopes += (own.values.T @ duals - np.outer(centre, duals.sum(axis=0))) / count
+        own_part[block] = from_label * own.trust[:, None] / root / count
+    return slopes, -centre @ slopes, own_part
+
+
+def _centre(features: Features | Rated, rows: np.ndarray) -> np.ndarray:
+    total, weight = np.zeros(1), 0.0
+    for block in map(features.__getitem__, in_blocks(rows)):
+        weights = np.maximum(block.trust, _LEAST_TRUST) ** 2
+        total, weight = total + weights.astype(block.values.dtype) @ block.values, weight + weights.sum()
+    return (total / weight).astype(block.values.dtype)
 
 
 def _kernel(features: np.ndarray | sparse.csr_array, centre: np.ndarray) -> np.ndarray:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import TypeVar
+from typing import Self, TypeVar
 
 import numpy as np
 import torch
@@ -11,7 +11,6 @@ import torch
 from mvp.devices import scoring_budget, to_device
 from mvp.encoder import Encoder, States
 from mvp.monitor import Monitor
-from mvp.people import flatten
 from mvp.pieces import Pieces, by_length, cut, spans, starts_of
 
 _PEOPLE_AT_ONCE = 64
@@ -25,17 +24,18 @@ class Tokenized:
     pieces: Pieces
     people: list[np.ndarray]
     """Each person's positions in `pieces`."""
+    counts: np.ndarray
+    """How many pieces each post gave."""
     stored: np.ndarray | None = None
     """A frozen encoder's state for every token."""
     stored_starts: np.ndarray | None = None
     """Each piece's first row in `stored`."""
 
     @classmethod
-    def of(cls, encoder: Encoder, people: Sequence[Sequence[str]], max_tokens: int) -> "Tokenized":
-        posts, bundles = flatten(people)
+    def of(cls, encoder: Encoder, posts: Sequence[str], bundles: Sequence[np.ndarray], max_tokens: int) -> Self:
         pieces, counts = cut(encoder.tokenizer, posts, max_tokens)
         firsts = starts_of(counts)
-        return cls(encoder, pieces, [spans(firsts[own], counts[own]) for own in bundles])
+        return cls(encoder, pieces, [spans(firsts[own], counts[own]) for own in bundles], counts)
 
     def select(self, rows: np.ndarray) -> "Tokenized":
         """Some of the people, with only their pieces."""

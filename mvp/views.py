@@ -6,11 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from mvp.counts import Counts, in_blocks
 from mvp.ngrams import Terms, Vocabulary
 from mvp.people import flatten
 from mvp.pool import PostPool
-from mvp.rates import Features, Rates, UnitLength, enough_of, trust_in
-from mvp.tokens import membership, users_of
+from mvp.rates import Features, Rated, Rates, UnitLength, enough_of, trust_in
+from mvp.tokens import membership
 
 LEAST_PEOPLE = 3
 """A term that fewer people use predicts nothing, and could point to an author."""
@@ -26,10 +27,10 @@ class Ngrams:
     weighting: Rates | UnitLength
 
     @classmethod
-    def learn(cls, view: Terms, pool: PostPool, train: np.ndarray) -> tuple["Ngrams", Features]:
+    def learn(cls, view: Terms, pool: PostPool, train: np.ndarray) -> tuple["Ngrams", Rated]:
         """The terms of the pool's `train` rows, and the features of the whole pool."""
 
-        def census() -> tuple[Vocabulary, sparse.csr_array]:
+        def census() -> tuple[Vocabulary, Counts]:
             posts, people = flatten(pool.posts)
             return Vocabulary.learn(view, _plain(posts), membership(people, len(posts)), LEAST_PEOPLE, MOST_TERMS)
 
@@ -37,13 +38,12 @@ class Ngrams:
 
     @classmethod
     def of_census(
-        cls, vocabulary: Vocabulary, counts: sparse.csr_array, train: np.ndarray, least_people: int
-    ) -> tuple["Ngrams", Features]:
+        cls, vocabulary: Vocabulary, counts: Counts, train: np.ndarray, least_people: int
+    ) -> tuple["Ngrams", Rated]:
         """The terms that enough of the `train` rows use, and the features of every row."""
-        kept = np.flatnonzero(users_of(counts[train]) >= least_people)
-        counts = counts[:, kept]
-        rates = Rates.learn(counts[train])
-        return cls(Vocabulary(vocabulary.terms, vocabulary.keys[kept]), rates), rates(counts)
+        vocabulary, counts = vocabulary.used_by(train, counts, least_people)
+        rates = Rates.learn(counts.blocks(train))
+        return cls(vocabulary, rates), Rated(counts, rates)
 
     def features(self, posts: Sequence[str], bundles: sparse.csr_array) -> Features:
         return self.weighting(self.vocabulary.count(_plain(posts), bundles))
@@ -94,6 +94,9 @@ class Expert:
     def trusted(self, features: Features) -> np.ndarray:
         """For an expert whose usual output is 0."""
         return self(features.values) * features.trust[:, None]
+
+    def of_everybody(self, features: Features | Rated) -> np.ndarray:
+        return np.vstack([self.trusted(features[rows]) for rows in in_blocks(np.arange(len(features)))])
 
 
 @dataclass

@@ -20,7 +20,7 @@ from mvp.baselines.d_dgcn import DynamicDeepGCN
 from mvp.baselines.layers import Baseline, Sizes, lengths_of
 from mvp.baselines.lexicon import Lexicon
 from mvp.baselines.sn_attn import SequenceAttention
-from mvp.baselines.text import BaselineText, KnownPosts, LexiconWords
+from mvp.baselines.text import BaselineText, LexiconWords, frozen_summaries
 from mvp.baselines.trignet import TrigNet
 from mvp.baselines.word_vectors import WordVectors
 from mvp.config import Config, Recipe
@@ -31,6 +31,7 @@ from mvp.monitor import Monitor
 from mvp.outputs import OutputLayout
 from mvp.people import digest
 from mvp.pieces import by_length, starts_of
+from mvp.remembered import Remembered
 from mvp.tokens import membership
 from mvp.trainer import Labelled, Trainer
 
@@ -55,14 +56,14 @@ class Blueprint(msgspec.Struct):
 
 
 class BaselineModel:
-    def __init__(self, blueprint: Blueprint, encoder: Any, known: KnownPosts | None = None) -> None:
+    def __init__(self, blueprint: Blueprint, encoder: Any, known: Remembered | None = None) -> None:
         """`known` holds a frozen encoder's summaries, where other models share them."""
         self.blueprint, self.config, self.encoder = blueprint, blueprint.config, encoder
         self.outputs = OutputLayout(self.config)
         by_trait = [2] * len(self.outputs.groups) + [1] * len(self.outputs.continuous)
         categories = len(blueprint.lexicon.categories) if blueprint.lexicon else 0
         self.network = NETWORKS[blueprint.name](Sizes(encoder.width, by_trait, categories)).to(encoder.device).eval()
-        self.known = None if self.network.reads_word_vectors else known or KnownPosts()
+        self.known = None if self.network.reads_word_vectors else known or Remembered()
 
     @classmethod
     def load(cls, folder: Path, device: torch.device) -> "BaselineModel":
@@ -108,11 +109,11 @@ class BaselineModel:
         return self.outputs.scores(_logits(self.network, text, self.config.recipe))
 
     def _read(self, posts: list[str], bundles: list[np.ndarray]) -> BaselineText:
-        text = BaselineText.of_bundles(self.encoder, posts, bundles, self.config.recipe.max_tokens)
-        lexicon = self.blueprint.lexicon
+        max_tokens, lexicon = self.config.recipe.max_tokens, self.blueprint.lexicon
+        text = BaselineText.of(self.encoder, posts, bundles, max_tokens)
         return replace(
             text,
-            frozen=self.known.summaries(posts, text) if self.known else None,
+            frozen=frozen_summaries(posts, self.encoder, max_tokens, self.known) if self.known else None,
             words=LexiconWords.of(lexicon, posts, text) if lexicon else None,
         )
 

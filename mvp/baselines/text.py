@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from itertools import compress
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +12,12 @@ from scipy import sparse
 from torch import Tensor
 
 from mvp.baselines.lexicon import Lexicon
-from mvp.devices import scoring_budget, to_device
+from mvp.devices import to_device
 from mvp.encoder import Encoder
 from mvp.monitor import Monitor
-from mvp.pieces import Pieces, by_length, cut, spans, starts_of
+from mvp.pieces import Pieces, cut, spans
+from mvp.post_vectors import of_each
+from mvp.remembered import Remembered
 from mvp.tokenized import Tokenized, rows_on_disk
 from mvp.tokens import tokenize
 
@@ -23,7 +25,6 @@ LAST_LAYERS, LAST_LAYER, MEAN_TOKEN = slice(0, 3), 2, 3
 """The rows of a piece's summary: its first token, [CLS], in the last three layers, and then its mean token."""
 
 _SUMMARY_ROWS = 4
-_REMEMBERED_BYTES = 1 << 29
 
 
 @dataclass
@@ -61,20 +62,9 @@ class LexiconWords:
 class BaselineText(Tokenized):
     encoder: Any
     """An `Encoder`, or `WordVectors`."""
-    counts: np.ndarray
-    """How many pieces each post gave."""
     frozen: np.ndarray | None = None
     """A frozen encoder's summary of each piece."""
     words: LexiconWords | None = None
-
-    @classmethod
-    def of_bundles(
-        cls, encoder: Any, posts: Sequence[str], bundles: Sequence[np.ndarray], max_tokens: int
-    ) -> "BaselineText":
-        pieces, counts = cut(encoder.tokenizer, posts, max_tokens)
-        firsts = starts_of(counts)
-        people = [spans(firsts[own], counts[own]) for own in bundles]
-        return cls(encoder=encoder, pieces=pieces, people=people, counts=counts)
 
     def only(self, people: np.ndarray) -> "BaselineText":
         return replace(self, people=[self.people[person] for person in people])
@@ -95,29 +85,18 @@ class BaselineText(Tokenized):
         return rows.reshape(len(self.pieces), _SUMMARY_ROWS, -1)
 
 
-class KnownPosts:
-    """A frozen encoder's summaries by post, for all the models that share the encoder."""
+def by_post(summaries: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
+    return np.split(summaries, np.cumsum(counts)[:-1])
 
-    def __init__(self) -> None:
-        self._by_post: dict[str, np.ndarray] = {}
-        self._room = _REMEMBERED_BYTES
 
-    def add(self, posts: Sequence[str], counts: np.ndarray, summaries: np.ndarray) -> None:
-        self._by_post.update(zip(posts, np.split(summaries, np.cumsum(counts)[:-1]), strict=True))
+def frozen_summaries(posts: Sequence[str], encoder: Encoder, max_tokens: int, known: Remembered) -> np.ndarray:
+    """Of every piece of these posts."""
 
-    def summaries(self, posts: Sequence[str], text: BaselineText) -> np.ndarray:
-        """Of every piece of `text`, which was cut from `posts`."""
-        is_new = np.array([post not in self._by_post for post in posts])
-        in_new = np.repeat(is_new, text.counts)
-        summaries = np.empty((len(in_new), _SUMMARY_ROWS, text.encoder.width), np.float32)
-        if not is_new.all():
-            summaries[~in_new] = np.concatenate([self._by_post[post] for post in compress(posts, ~is_new)])
-        if is_new.any():
-            summaries[in_new] = new = _frozen_summaries(text.encoder, text.pieces[np.flatnonzero(in_new)])
-            if new.nbytes <= self._room:
-                self._room -= new.nbytes
-                self.add(list(compress(posts, is_new)), text.counts[is_new], new)
-        return summaries
+    def encode(new: list[str]) -> list[np.ndarray]:
+        pieces, counts = cut(encoder.tokenizer, new, max_tokens)
+        return by_post(_frozen_summaries(encoder, pieces), counts)
+
+    return np.concatenate(known(posts, encode))
 
 
 def _summarised(encoder: Encoder, pieces: Pieces) -> Tensor:
@@ -134,8 +113,5 @@ def _summarised(encoder: Encoder, pieces: Pieces) -> Tensor:
     return torch.stack([*last_three, states.mean()], dim=1)
 
 
-@torch.no_grad()
 def _frozen_summaries(encoder: Encoder, pieces: Pieces) -> np.ndarray:
-    batches = by_length(pieces.lengths, scoring_budget(encoder.device))
-    summaries = torch.cat([_summarised(encoder, pieces[batch]) for batch in batches]).cpu().numpy()
-    return summaries[np.argsort(np.concatenate(batches))]
+    return of_each(pieces, partial(_summarised, encoder), encoder.device)

@@ -46,7 +46,7 @@ def test_attention_over_edges_is_the_masked_dense_one():
 
 def test_each_person_has_a_graph_of_their_own_posts_words_and_categories():
     posts, people = flatten([["w1 w1 w5", "w2 w1"], ["w1 " * 6 + "w5 " * 5 + "w2"]])
-    text = BaselineText.of_bundles(tiny.encoder(), posts, people, 8)
+    text = BaselineText.of(tiny.encoder(), posts, people, 8)
     words = LexiconWords.of(Lexicon(["a", "b"], {"w1": [0], "w2": [0, 1]}), posts, text)
     graph = Tripartite.of(words, text.people)
     assert words.totals.tolist() == [3, 2, 6, 6]
@@ -66,7 +66,7 @@ def test_the_learnt_graph_has_whole_edges_and_ignores_the_order_of_posts():
 
 def test_a_summary_is_the_first_token_of_the_last_layers_and_the_mean_token():
     encoder = tiny.encoder(num_hidden_layers=3)
-    text = BaselineText.of_bundles(encoder, ["w1", "w2 w3 w4 w5 w6 w7 w8"], [], 70)
+    text = BaselineText.of(encoder, ["w1", "w2 w3 w4 w5 w6 w7 w8"], [], 70)
     layers = encoder.model(torch.tensor([text.pieces[np.array([1])].tokens.tolist()]), output_hidden_states=True)
     plain = [*(layer[0, 0] for layer in layers.hidden_states[1:]), layers.last_hidden_state[0].mean(0)]
     torch.testing.assert_close(text.summaries(np.arange(2))[1], torch.stack(plain), atol=1e-4, rtol=0)

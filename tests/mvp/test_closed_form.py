@@ -11,6 +11,7 @@ import mvp
 from mvp import ridge
 from mvp.people import flatten
 from mvp.pool import PostPool
+from mvp.rates import Features
 from mvp.tokens import keys_of, membership
 from mvp.views import Ngrams
 from tests.mvp import tiny
@@ -30,6 +31,7 @@ def problem(monkeypatch):
 @pytest.mark.parametrize("blocks", [1, 2])
 def test_ridge_and_its_held_out_predictions_equal_refitting(problem, layout, blocks, monkeypatch):
     monkeypatch.setattr(ridge, "BLOCK", 24 // blocks)
+    monkeypatch.setattr("mvp.counts.PEOPLE_AT_ONCE", 5)
     features, targets = problem
     trust = np.linspace(0.3, 1, 24)
     centred = features - np.average(features, axis=0, weights=trust**2)
@@ -43,13 +45,15 @@ def test_ridge_and_its_held_out_predictions_equal_refitting(problem, layout, blo
             predictions.append(fitted.predict(centred))
         return np.mean(predictions, axis=0)
 
-    slopes, intercepts, held_out = ridge.leave_one_out(layout(features), targets, trust)
+    slopes, intercepts, own_part = ridge.leave_one_out(Features(layout(features), trust), np.arange(24), targets)
+    held_out = features @ slopes + intercepts - own_part / trust[:, None]
     np.testing.assert_allclose(features @ slopes + intercepts, refit(None), atol=1e-5)
     np.testing.assert_allclose(held_out, [refit(person)[person] for person in range(24)], atol=1e-5)
 
 
 def test_character_ngrams_equal_scikit_learns_and_rare_terms_are_not_kept(monkeypatch, tmp_path):
     monkeypatch.setattr("mvp.privacy.COMMON_WORD_PEOPLE", 3)
+    monkeypatch.setattr("mvp.counts.PEOPLE_AT_ONCE", 3)
     people = [["It’s here.", "there"], ["it's there"], ["IT'S where", "a secret"], ["there it's"]]
     posts, bundles = flatten(people)
     members = membership(bundles, len(posts))
@@ -61,7 +65,8 @@ def test_character_ngrams_equal_scikit_learns_and_rare_terms_are_not_kept(monkey
     assert sorted(ngrams.vocabulary.keys) == sorted(columns)
     expected = counts[:, [columns[key] for key in ngrams.vocabulary.keys]]
     np.testing.assert_array_equal(ngrams.vocabulary.count(posts, members).toarray(), expected)
-    np.testing.assert_allclose(ngrams.features(posts, members).values.toarray(), features.values.toarray(), atol=1e-6)
+    in_training = features[everyone].values.toarray()
+    np.testing.assert_allclose(ngrams.features(posts, members).values.toarray(), in_training, atol=1e-6)
     assert set(Ngrams.learn("words", pool, everyone)[0].vocabulary.keys) == set(keys_of(["it's", "there"]))
     assert not Ngrams.learn("word pairs", pool, everyone)[0].vocabulary.keys.size
 

@@ -25,7 +25,7 @@ def people(count, seed, leaning=0.0):
 
 def test_a_feature_is_the_chance_of_meeting_the_term_in_a_sample():
     counts = sparse.csr_array(np.array([[3, 1, 2996], [0, 2, 2998]], np.float32))
-    rates = Rates.learn(counts)
+    rates = Rates.learn([counts])
     chances = rates(counts).values.toarray() / rates.scale
     np.testing.assert_allclose(rates.sample[:2], 750)
     np.testing.assert_allclose(chances[:, :2], stats.hypergeom.sf(0, 3000, counts.toarray()[:, :2], 750), atol=1e-3)

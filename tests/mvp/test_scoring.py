@@ -63,11 +63,11 @@ def test_forgetting_posts_changes_no_score(folder, monkeypatch):
     people = tiny.people(4, seed=4).posts
     expected = mvp.MvP.from_pretrained(folder).predict(people)
     post_vectors._shared_memory.cache_clear()
-    monkeypatch.setattr(post_vectors, "_REMEMBERED_BYTES", 200)
+    monkeypatch.setattr("mvp.remembered.MOST_BYTES", 200)
     model = mvp.MvP.from_pretrained(folder)
     model.predict(people[:2])
     np.testing.assert_allclose(model.predict(people), expected, atol=1e-5)
-    assert len(model._vectors._remembered) < 4
+    assert 0 < model._vectors._remembered.bytes <= 200
 
 
 @pytest.mark.skipif(not has_int8(), reason="no VNNI")

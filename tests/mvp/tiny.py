@@ -10,6 +10,7 @@ from mvp import Config, People, Trait, preset
 from mvp.devices import Team
 from mvp.encoder import Encoder
 from mvp.network import Network
+from mvp.people import flatten
 from mvp.tokenized import Tokenized
 from mvp.trainer import Labelled, Trainer
 
@@ -71,5 +72,5 @@ def network(encoder, **changes):
 
 
 def trainer(encoder, people, budget=None, **changes):
-    data = Labelled(Tokenized.of(encoder, people.posts, 70), people)
+    data = Labelled(Tokenized.of(encoder, *flatten(people.posts), 70), people)
     return Trainer(*network(encoder, **changes), data, Team(encoder.device), budget)

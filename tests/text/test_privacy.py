@@ -94,6 +94,6 @@ def test_runs_of_characters_without_spaces_are_counted_as_in_training():
     posts, bundles = flatten([[f"{chr(0x5000 + n)}そうですね{chr(0x6000 + n)}", "そう", "ね"] for n in range(12)])
     people = membership(bundles, len(posts))
     vocabulary, counts = Vocabulary.learn("characters", posts, people, 3, 10**6)
-    np.testing.assert_array_equal(vocabulary.count(posts, people).toarray(), counts.toarray())
+    np.testing.assert_array_equal(vocabulary.count(posts, people).toarray(), counts[np.arange(12)].toarray())
     together, apart = vocabulary.count(["そうですね"]), vocabulary.count(list("そうですね"))
     assert together.sum() - apart.sum() == 2  # The whole phrase and そう; the rest have only one neighbour.

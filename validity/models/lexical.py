@@ -15,6 +15,7 @@ from scipy import sparse, special
 
 from mvp.config import Steadiness
 from mvp.corpora import levelling, within_corpora
+from mvp.counts import Counts
 from mvp.ngrams import Vocabulary, pair_keys
 from mvp.people import flatten
 from mvp.rates import Features, Rates, UnitLength
@@ -87,7 +88,8 @@ def fit(task: Task, folder: Path) -> Fitted:
     """Fit on the training split; choose the penalty and calibrate on the validation split."""
     train, validation = task.train, task.validation
     census = task.pool.once("counts of words and pairs", lambda: _census(*flatten(task.pool.posts)))
-    ngrams, features = Ngrams.of_census(*census, train.rows, MIN_PEOPLE)
+    ngrams, rated = Ngrams.of_census(*census, train.rows, MIN_PEOPLE)
+    features = rated[np.arange(len(rated))]
     terms = len(ngrams.vocabulary.keys)
     if not terms:
         raise InputError(
@@ -137,7 +139,7 @@ def out_of_fold(posts: Sequence[str], people: Sequence[Bundle], labels: np.ndarr
     People are dealt to the folds in turn. The vocabulary, which uses no label, comes from all of them.
     """
     everyone = np.arange(len(people))
-    _, features = Ngrams.of_census(*_census(posts, people, private=False), everyone, MIN_PEOPLE)
+    features = Ngrams.of_census(*_census(posts, people, private=False), everyone, MIN_PEOPLE)[1][everyone]
     held_out = everyone[:, None, None] % folds == np.arange(folds)[:, None]
     hidden = np.where(held_out, np.nan, labels[:, None, :]).reshape(len(people), -1)
     # No intercept: the other folds' mean label runs against this fold's, which would bias r downwards.
@@ -146,9 +148,7 @@ def out_of_fold(posts: Sequence[str], people: Sequence[Bundle], labels: np.ndarr
     return np.sum(scores * held_out, axis=1)
 
 
-def _census(
-    posts: Sequence[str], people: Sequence[Bundle], private: bool = True
-) -> tuple[Vocabulary, sparse.csr_array]:
+def _census(posts: Sequence[str], people: Sequence[Bundle], private: bool = True) -> tuple[Vocabulary, Counts]:
     return Vocabulary.learn(_TERMS, posts, membership(people, len(posts)), MIN_PEOPLE, MAX_TERMS, private=private)
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import msgspec
 import pandas as pd
@@ -12,13 +12,14 @@ import torch
 import mvp
 from mvp.baselines.lexicon import Lexicon
 from mvp.baselines.model import NETWORKS, BaselineModel, Blueprint
-from mvp.baselines.text import BaselineText, KnownPosts, LexiconWords
+from mvp.baselines.text import BaselineText, LexiconWords, by_post
 from mvp.baselines.word_vectors import WordVectors
 from mvp.config import trait_groups
 from mvp.devices import memory_explained, pick_device
 from mvp.encoder import Encoder
 from mvp.people import digest, flatten, measured
 from mvp.pool import PostPool
+from mvp.remembered import Remembered
 from mvp.trainer import Labelled, check_token_budget
 from validity.hashing import file_digest
 from validity.models.baselines import FOLDER, emptied
@@ -119,7 +120,7 @@ class _SharedText:
         self.key = (Path(file), self.recipe.max_tokens) if file else self.key
         return self._cut(self.pool.once(("word vectors", self.key, self.device), read)), None
 
-    def of_encoder(self) -> tuple[BaselineText, KnownPosts | None]:
+    def of_encoder(self) -> tuple[BaselineText, Remembered | None]:
         if self.recipe.freeze_encoder:
             return self.pool.once(("summaries", self.key, self.device), self._frozen)
         if self.device.type == "cpu":
@@ -132,19 +133,18 @@ class _SharedText:
     def words(self, lexicon: Lexicon, path: str | Path | None, text: BaselineText) -> LexiconWords:
         return self.pool.once(("words", self.key, str(path)), lambda: LexiconWords.of(lexicon, self.posts, text))
 
-    def _frozen(self) -> tuple[BaselineText, KnownPosts]:
-        text, known = self._cut(self._encoder().requires_grad_(False)), KnownPosts()
+    def _frozen(self) -> tuple[BaselineText, Remembered]:
+        text = self._cut(self._encoder().requires_grad_(False))
         file = self.pool.workspace / f"summaries-{digest(self.pool.posts, self.key)}.bin"
         text.frozen = text.summaries_on_disk(file, _MONITOR)
-        known.add(self.posts, text.counts, text.frozen)
-        return text, known
+        return text, Remembered(dict(zip(self.posts, by_post(text.frozen, text.counts), strict=True)))
 
     def _encoder(self) -> Encoder:
         return Encoder.for_training(self.recipe.encoder, self.recipe.max_tokens, self.device)
 
     def _cut(self, encoder: Encoder | WordVectors) -> BaselineText:
         def cut() -> BaselineText:
-            text = BaselineText.of_bundles(encoder, self.posts, self.people, self.recipe.max_tokens)
+            text = BaselineText.of(cast(Encoder, encoder), self.posts, self.people, self.recipe.max_tokens)
             return replace(text, encoder=None)  # The pool must not keep a tuned encoder alive.
 
         return replace(self.pool.once(("pieces", self.key), cut), encoder=encoder)

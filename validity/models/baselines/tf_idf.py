@@ -6,9 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 from scipy import sparse
 
+from mvp.counts import Counts
 from mvp.ngrams import Vocabulary, unit_rows
 from mvp.people import flatten
-from mvp.tokens import membership, users_of
+from mvp.tokens import membership
 from validity.errors import InputError
 from validity.models.protocol import Bundle
 from validity.models.task import Task
@@ -27,20 +28,19 @@ class TfIdf:
     def learn(cls, task: Task) -> tuple["TfIdf", sparse.csr_array, sparse.csr_array]:
         """The training people's words, and the features of the training and validation people."""
 
-        def census() -> tuple[Vocabulary, sparse.csr_array]:
+        def census() -> tuple[Vocabulary, Counts]:
             posts, people = flatten(task.pool.posts)
             return Vocabulary.learn("words", posts, membership(people, len(posts)), LEAST_PEOPLE, MOST_WORDS)
 
         vocabulary, counts = task.pool.once("counts of words", census)
-        users = users_of(counts[task.train.rows])
-        kept = np.flatnonzero(users >= LEAST_PEOPLE)
-        if not len(kept):
+        vocabulary, counts = vocabulary.used_by(task.train.rows, counts, LEAST_PEOPLE)
+        if not len(vocabulary.keys):
             raise InputError(
                 f"No word is used by {LEAST_PEOPLE} of the {len(task.train.rows)} training people in sentences of "
                 "their own, so there is nothing to learn. Give more people or more text."
             )
-        idf = 1 + np.log((1 + len(task.train.rows)) / (1 + users[kept]))
-        model, counts = cls(vocabulary.keys[kept], idf.astype(np.float32)), counts[:, kept]
+        idf = 1 + np.log((1 + len(task.train.rows)) / (1 + counts.users(task.train.rows)))
+        model = cls(vocabulary.keys, idf.astype(np.float32))
         return model, model._weighted(counts[task.train.rows]), model._weighted(counts[task.validation.rows])
 
     def __call__(self, posts: Sequence[str], bundles: Sequence[Bundle]) -> sparse.csr_array:
