@@ -12,6 +12,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from sklearn.feature_extraction.text import ENGLISH_STOP_WORDS
 
 from validity.models.sketch import STRANGER, Sketch, Writings
 from validity.readers import read_corpus
@@ -43,6 +44,12 @@ def edited(posts: pd.DataFrame, share: float) -> pd.DataFrame:
     return posts.assign(text=posts["text"].str.findall(r"[\u3040-\u9fff]{1,2}|[^\s\u3040-\u9fff]+").map(edit))
 
 
+def preprocessed(posts: pd.DataFrame) -> pd.DataFrame:
+    """Without stop words, and crudely stemmed."""
+    text = posts["text"].map(lambda post: " ".join(w for w in post.lower().split() if w not in ENGLISH_STOP_WORDS))
+    return posts.assign(text=text.str.replace(r"(\w{3})(?:ing|ed|s)\b", r"\1", regex=True))
+
+
 CHANGES: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "unchanged": lambda posts: posts,
     "5 posts": lambda posts: some(posts, 5),
@@ -53,6 +60,7 @@ CHANGES: dict[str, Callable[[pd.DataFrame], pd.DataFrame]] = {
     "first 100 characters": lambda posts: posts.assign(text=posts["text"].str[:100]),
     "1 word in 20 replaced": lambda posts: edited(posts, 0.05),
     "1 word in 10 replaced": lambda posts: edited(posts, 0.1),
+    "stemmed, no stop words": preprocessed,
 }
 
 

@@ -16,7 +16,7 @@ from mvp.monitor import Monitor
 from mvp.outputs import OutputLayout, log_prior
 from mvp.people import People
 from mvp.pool import Pooled
-from mvp.rates import Features, Rated
+from mvp.rates import Features, LazyFeatures
 from mvp.ridge import leave_one_out
 from mvp.views import Expert, Meaning, Ngrams, Views
 
@@ -51,7 +51,7 @@ def fit_views(
     experts: dict[str, Expert] = {}
     of_pool: dict[str, np.ndarray] = {}
     held_out = []
-    features: Features | Rated
+    features: Features | LazyFeatures
     with monitor.progress("Fitting the experts", len(names)) as advance:
         for name in names:
             if name == "meaning":

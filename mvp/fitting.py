@@ -28,6 +28,7 @@ from mvp.trainer import Labelled, Trainer, check_token_budget
 CHECKPOINT = "checkpoint.safetensors"
 
 _LONG_HOURS = 3
+_PEOPLE_TO_TIME = 200
 _WORTH_COMPILING = 1.5e16
 """Operations in a run, about a minute of a fast GPU's."""
 
@@ -115,7 +116,9 @@ class _Fitting:
 
     def _sums(self) -> np.ndarray:
         """What the meaning view reads of each person in the pool."""
-        self._warn_if_long(self._text())
+        step = -(-len(self.pool.posts) // _PEOPLE_TO_TIME)
+        some = Tokenized.of(self.encoder, *flatten(self.pool.posts[::step]), self.recipe.max_tokens)
+        self._warn_if_long(step * self._operations(some))
         vectors = PostVectors(self.encoder, self.recipe.max_tokens)
 
         def sums(people: list[list[str]]) -> np.ndarray:
@@ -131,7 +134,7 @@ class _Fitting:
         """The trained network, and its logits for the validation people."""
         text = self._text()
         drawn = text.select(self.pooled.train)
-        self._warn_if_long(drawn)
+        self._warn_if_long(self._operations(drawn))
         if self.recipe.freeze_encoder:
             text.store_states(self._cache("states"), self.monitor)
             drawn = text.select(self.pooled.train)
@@ -169,8 +172,8 @@ class _Fitting:
             tokens *= drawn * recipe.epochs * (2 if recipe.consistency else 1) * 3 / self.team.size
         return tokens * self.encoder.flops_per_token
 
-    def _warn_if_long(self, text: Tokenized) -> None:
-        hours = self._operations(text) / cpu_flops() / 3600 if self.team.device.type == "cpu" else 0
+    def _warn_if_long(self, operations: float) -> None:
+        hours = operations / cpu_flops() / 3600 if self.team.device.type == "cpu" else 0
         if hours > _LONG_HOURS:
             self.monitor.log.warning(
                 "On this CPU the run will take about %s. The quick alternative is a small encoder that runs "

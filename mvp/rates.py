@@ -82,7 +82,7 @@ class Rates:
 
 
 @dataclass
-class Rated:
+class LazyFeatures:
     """The features of people, computed when they are asked for: everybody's at once may not fit in memory."""
 
     counts: Counts

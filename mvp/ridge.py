@@ -8,7 +8,7 @@ import numpy as np
 from scipy import linalg, sparse
 
 from mvp.counts import in_blocks
-from mvp.rates import Features, Rated
+from mvp.rates import Features, LazyFeatures
 from mvp.tokens import users_of
 
 BLOCK = 4000
@@ -69,7 +69,7 @@ def _solve(reduced: np.ndarray, size: int, penalty: float) -> np.ndarray:
 
 
 def leave_one_out(
-    features: Features | Rated, rows: np.ndarray, targets: np.ndarray, judged: int | None = None
+    features: Features | LazyFeatures, rows: np.ndarray, targets: np.ndarray, judged: int | None = None
 ) -> tuple[np.ndarray, ...]:
     """Slopes and intercepts for the centred `targets` of these `rows`, and what each one's trusted prediction would
     lose had they been left out.
@@ -91,7 +91,7 @@ def leave_one_out(
     return slopes, -centre @ slopes, own_part
 
 
-def _centre(features: Features | Rated, rows: np.ndarray) -> np.ndarray:
+def _centre(features: Features | LazyFeatures, rows: np.ndarray) -> np.ndarray:
     total, weight = np.zeros(1), 0.0
     for block in map(features.__getitem__, in_blocks(rows)):
         weights = np.maximum(block.trust, _LEAST_TRUST) ** 2

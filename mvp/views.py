@@ -10,7 +10,7 @@ from mvp.counts import Counts, in_blocks
 from mvp.ngrams import Terms, Vocabulary
 from mvp.people import flatten
 from mvp.pool import PostPool
-from mvp.rates import Features, Rated, Rates, UnitLength, enough_of, trust_in
+from mvp.rates import Features, LazyFeatures, Rates, UnitLength, enough_of, trust_in
 from mvp.tokens import membership
 
 LEAST_PEOPLE = 3
@@ -27,7 +27,7 @@ class Ngrams:
     weighting: Rates | UnitLength
 
     @classmethod
-    def learn(cls, view: Terms, pool: PostPool, train: np.ndarray) -> tuple["Ngrams", Rated]:
+    def learn(cls, view: Terms, pool: PostPool, train: np.ndarray) -> tuple["Ngrams", LazyFeatures]:
         """The terms of the pool's `train` rows, and the features of the whole pool."""
 
         def census() -> tuple[Vocabulary, Counts]:
@@ -39,11 +39,11 @@ class Ngrams:
     @classmethod
     def of_census(
         cls, vocabulary: Vocabulary, counts: Counts, train: np.ndarray, least_people: int
-    ) -> tuple["Ngrams", Rated]:
+    ) -> tuple["Ngrams", LazyFeatures]:
         """The terms that enough of the `train` rows use, and the features of every row."""
         vocabulary, counts = vocabulary.used_by(train, counts, least_people)
         rates = Rates.learn(counts.blocks(train))
-        return cls(vocabulary, rates), Rated(counts, rates)
+        return cls(vocabulary, rates), LazyFeatures(counts, rates)
 
     def features(self, posts: Sequence[str], bundles: sparse.csr_array) -> Features:
         return self.weighting(self.vocabulary.count(_plain(posts), bundles))
@@ -95,7 +95,7 @@ class Expert:
         """For an expert whose usual output is 0."""
         return self(features.values) * features.trust[:, None]
 
-    def of_everybody(self, features: Features | Rated) -> np.ndarray:
+    def of_everybody(self, features: Features | LazyFeatures) -> np.ndarray:
         return np.vstack([self.trusted(features[rows]) for rows in in_blocks(np.arange(len(features)))])
 
 

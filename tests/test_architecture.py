@@ -130,6 +130,7 @@ def test_only_modules_that_need_torch_import_the_detector():
         for name in (
             "config",
             "corpora",
+            "counts",
             "ngrams",
             "people",
             "ridge",

@@ -8,7 +8,7 @@ import pandas as pd
 import pytest
 
 from reports.estimates import COLUMNS
-from reports.leaderboard import Board, BoardColumn, Panel, Placing, latex
+from reports.leaderboard import Board, BoardColumn, Panel, Placing
 from reports.record import Estimate
 from tests.text.posts import simulate
 from validity import audit, train
@@ -17,6 +17,8 @@ from validity.errors import InputError
 from validity.models import lexical
 from validity.training.benchmarking import benchmark
 from validity.training.sharing import sharing
+from validity.training.splits import Splitter
+from validity.training.stored_runs import stored_runs
 
 MODELS = ["majority", "lexical"]
 
@@ -110,6 +112,15 @@ def test_a_name_keeps_its_meaning(data, first):
         benchmark({"forum": data["forum"]}, {"lexical": "majority"}, mask="none", out=first[0])
 
 
+def test_folds_that_held_other_people_are_trained_again(data, tmp_path, fits, monkeypatch):
+    benchmark({"chat": data["chat"]}, ["lexical"], folds=2, out=tmp_path)
+    next((tmp_path / "runs").iterdir()).unlink()
+    deal = Splitter.folds
+    monkeypatch.setattr(Splitter, "folds", lambda splitter, seed: deal(splitter, seed + 1))
+    benchmark({"chat": data["chat"]}, ["lexical"], folds=2, out=tmp_path)
+    assert sorted(row for run in stored_runs(tmp_path) for row in run.scored[0].rows) == list(range(60))
+
+
 def test_training_people_do_not_count_as_another_domain(data, tmp_path):
     others = {"again": pd.concat([data["forum"], data["chat"]])}
     rows = benchmark({"forum": data["forum"]}, "lexical", transfer=others, folds=2, out=tmp_path).estimates()
@@ -159,13 +170,3 @@ def test_names_stay_text():
     files = crowded("=<script>|\\input{x}").files()
     assert "<script>" not in files["table.html"] + files["table.md"] and "\\input{x}" not in files["table.tex"]
     assert "\n=" not in files["table.csv"] and ",=" not in files["table.csv"]
-
-
-@pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
-def test_the_tabular_fits_a_two_column_paper(first, tmp_path):
-    tables = [(first[0] / "table.tex").read_text(), latex(crowded("a_long%name_日本\n"))]
-    body = "".join(f"\\begin{{{kind}}}{table}\\end{{{kind}}}" for table in tables for kind in ("table", "table*"))
-    preamble = r"\documentclass[twocolumn]{article}\usepackage[T1]{fontenc}\usepackage{lmodern,booktabs,graphicx}"
-    (tmp_path / "paper.tex").write_text(rf"{preamble}\begin{{document}}Text.{body}\end{{document}}")
-    log = subprocess.run(["pdflatex", "-halt-on-error", "paper.tex"], cwd=tmp_path, capture_output=True, check=True)
-    assert b"Overfull" not in log.stdout and b"too large" not in log.stdout

@@ -75,7 +75,7 @@ def test_a_truncated_or_missing_file_is_named(folder, name):
 @pytest.mark.parametrize(
     ("change", "message"),
     [
-        ({"format_version": 4, "traits": "another shape"}, "format version 4.*Upgrade"),
+        ({"format_version": 5, "traits": "another shape"}, "format version 5.*Upgrade"),
         ({"format": "layers-model"}, "not written by `validity train`"),
         ({"model": "os"}, "damaged"),
         ({"files": {}}, "cut short or was changed"),

@@ -16,7 +16,7 @@ from validity.clutter import is_clutter
 from validity.errors import InputError
 from validity.hashing import file_digest
 from validity.masking import Masking
-from validity.models.overlap import VERSION_1_NOTE
+from validity.models.overlap import NO_PROFILES_NOTE, VERSION_1_NOTE
 from validity.models.protocol import Predictor, PredictorInfo
 from validity.models.registry import MODELS
 from validity.models.sketch import Sketch
@@ -24,7 +24,7 @@ from validity.output import replacing
 from validity.traits import poles
 
 FORMAT = "personality-validity model"
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 CARD = "model.json"
 
 _HASHES = "posts.safetensors"
@@ -138,6 +138,8 @@ def load_model(folder: str | Path, *, device: str | None = None, int8: bool = Fa
         info.notes.append(VERSION_1_NOTE)
     else:
         info.training_posts = Sketch(**record)
+        if "profiles" not in record:
+            info.notes.append(NO_PROFILES_NOTE)
     hardware = {"device": device, "int8": int8}
     info.fold_models = [
         partial(_load_fold, folder, card, fold, info, hardware) for fold in range(1, len(card.folds) + 1)

@@ -88,8 +88,8 @@ def fit(task: Task, folder: Path) -> Fitted:
     """Fit on the training split; choose the penalty and calibrate on the validation split."""
     train, validation = task.train, task.validation
     census = task.pool.once("counts of words and pairs", lambda: _census(*flatten(task.pool.posts)))
-    ngrams, rated = Ngrams.of_census(*census, train.rows, MIN_PEOPLE)
-    features = rated[np.arange(len(rated))]
+    ngrams, lazy = Ngrams.of_census(*census, train.rows, MIN_PEOPLE)
+    features = lazy[np.arange(len(lazy))]
     terms = len(ngrams.vocabulary.keys)
     if not terms:
         raise InputError(

@@ -29,6 +29,11 @@ VERSION_1_NOTE = (
     "joined or edited, or who appear here with other posts. Train it again for the full check."
 )
 
+NO_PROFILES_NOTE = (
+    "Its folder has a format version before 4, which does not recognise a training person whose text was stemmed or "
+    "lost its stop words. Train it again for the full check."
+)
+
 _STOCK_AUTHORS = 3
 """A longer post that this many people of one corpus share is a stock post too, such as a bot's notice."""
 _TELLING_POSTS = 3

@@ -2,7 +2,8 @@
 
 Numbers and punctuation are ignored, and each word is reduced to one of 32 classes, so the record cannot tell a name
 from thousands of others. It holds each person's passages of six words, which neither overlap nor keep their order.
-New text is searched for them at every word, so it does not matter how that text was cut or joined.
+New text is searched for them at every word, so it does not matter how that text was cut or joined. Text whose
+passages were broken up is found by its `word_profiles`.
 
 Model folders store these codes: never alter how they are made.
 """
@@ -16,6 +17,7 @@ import pandas as pd
 from scipy import sparse
 
 from mvp.tokens import IS_UNSPACED, UNSPACED, keys_of, tokenize, users_of
+from validity.models.word_profiles import CLASSES, alike
 
 ENOUGH = ((2, 0.2), (10, 0.1), (25, 0.04))
 """Two people are one if they share so many passages, and these are such a share of the shorter text."""
@@ -31,11 +33,12 @@ _LEAST_BITS = 15
 """Strangers often write the same one or two words."""
 _SHORT_BITS = 2 * _PASSAGE_BITS
 _STOCK_AUTHORS = 3
+_LEAST_REWRITTEN = 5
 _POSTS_PER_BLOCK = 50_000
 
 _LETTERS = re.compile(rf"[^\W_{UNSPACED}]+(?:'[^\W_{UNSPACED}]+)*|[{UNSPACED}]")
 _BASE = 0x9E3779B97F4A7C15
-_CLASS_KEYS = keys_of(map(str, range(256)))
+_CLASS_KEYS = keys_of(map(str, range(CLASSES)))
 
 
 @dataclass
@@ -50,6 +53,8 @@ class Sketch:
     folds: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
     """The fold, from 1, that held out each person of `ends`."""
     whole_folds: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
+    profiles: np.ndarray = field(default_factory=lambda: np.zeros((0, CLASSES), np.uint8))
+    """Of each person of `ends`. Format versions 2 and 3 had none."""
 
     def __post_init__(self) -> None:
         if not len(self.folds):  # Format version 2 had no folds.
@@ -75,22 +80,28 @@ class Writings:
     """How much each person wrote."""
     ids: np.ndarray
     """Hashes, too short to give an id away."""
+    profiles: np.ndarray
+    """People by classes: how many different words they use."""
 
     @classmethod
     def of(cls, ids: Sequence[str], owners: np.ndarray, posts: Sequence[str]) -> "Writings":
         """`owners` gives each post's author as a position in `ids`."""
         wholes, bits = np.zeros(len(ids), np.uint64), np.zeros(len(ids), np.int64)
-        blocks = []
+        blocks, words = [], sparse.csr_array((len(ids), 1 << 32), dtype=bool)
         for start in range(0, len(posts), _POSTS_PER_BLOCK):
             own = owners[start : start + _POSTS_PER_BLOCK].astype(np.int32)
-            classes, widths, post_ends = _classes(posts[start : start + _POSTS_PER_BLOCK])
+            hashes, widths, post_ends = _words(posts[start : start + _POSTS_PER_BLOCK])
+            classes, authors = hashes.astype(np.uint8), own.repeat(np.diff(post_ends))
+            words += sparse.csr_array((np.ones(len(hashes), bool), (authors, hashes)), shape=words.shape)
             np.add.at(wholes, own, np.diff(_running(_CLASS_KEYS[classes])[post_ends]))
             np.add.at(bits, own, np.diff(_running(widths)[post_ends]))
             post, codes, stored = _windows(classes, widths, post_ends)
             blocks.append((own[post], codes, stored))
         owner, codes, stored = map(np.concatenate, zip(*blocks, strict=True))
         passages = _holdings(owner[stored], codes[stored], (len(ids), 1 << 32))
-        return cls(passages, owner, codes, wholes, bits, keys_of(ids).astype(np.uint16))
+        by_class = np.ones(words.nnz, np.int32), words.indices % CLASSES, words.indptr
+        profiles = sparse.csr_array(by_class, shape=(len(ids), CLASSES)).toarray().clip(0, 255).astype(np.uint8)
+        return cls(passages, owner, codes, wholes, bits, keys_of(ids).astype(np.uint16), profiles)
 
     def sketch(self, chosen: np.ndarray, folds: np.ndarray | None = None) -> Sketch:
         """The record of the `chosen` people, in an order that says nothing of the file's."""
@@ -100,7 +111,8 @@ class Writings:
             self.passages[order],
             (np.zeros(len(chosen)) if folds is None else folds)[order].astype(np.int32),
         )
-        return Sketch(passages.indices.astype(np.uint32), passages.indptr.astype(np.int64), wholes[order], own, own)
+        codes, ends = passages.indices.astype(np.uint32), passages.indptr.astype(np.int64)
+        return Sketch(codes, ends, wholes[order], own, own, self.profiles[order])
 
     def folds_in(self, sketch: Sketch) -> np.ndarray:
         """For each person, the fold that held them out. No model is safe for one who matches people of two folds."""
@@ -112,14 +124,20 @@ class Writings:
         for wholes, telling in (self.wholes, self._distinctive()), (self.wholes + self.ids, True):
             own = recorded.reindex(wholes, fill_value=STRANGER).to_numpy()
             folds = np.where(telling & (own != STRANGER), own, folds)
+        unknown = np.flatnonzero(folds == STRANGER)
+        (here, there), wrote_enough = alike(self.profiles[unknown], sketch.profiles)
+        by_words = _agreed(unknown[here], sketch.folds[there])
+        folds[by_words.index] = by_words
+        if len(by_words) >= _LEAST_REWRITTEN:  # Then those who wrote too little may be training people too.
+            folds[unknown[~wrote_enough]] = SEEN_BY_ALL
         return folds
 
     def duplicates(self) -> np.ndarray:
         """Pairs of these people who seem to be one, as two rows of positions."""
         distinctive = np.flatnonzero(self._distinctive())
         _, first, same = np.unique(self.wholes[distinctive], return_index=True, return_inverse=True)
-        alike = self._matches(self.passages.indices.astype(np.uint32), self.passages.indptr, among_themselves=True)
-        return np.hstack([[distinctive, distinctive[first[same]]], alike])
+        sharing = self._matches(self.passages.indices.astype(np.uint32), self.passages.indptr, among_themselves=True)
+        return np.hstack([[distinctive, distinctive[first[same]]], sharing, alike(self.profiles)[0]])
 
     def _distinctive(self) -> np.ndarray:
         """Whose words as a whole identify them. "Thanks!" and stock phrases do so only with the same id."""
@@ -154,15 +172,18 @@ def _agreed(keys: np.ndarray, folds: np.ndarray) -> pd.Series:
     return by_key.min().where(by_key.nunique() == 1, SEEN_BY_ALL)
 
 
-def _classes(posts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-    """For each word, a byte of its hash and how many bits of that a passage takes; and where each post ends."""
+def _words(posts: Sequence[str]) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """For each word, its hash, whose last byte is its class, and how many bits of that a passage takes.
+
+    And where each post ends.
+    """
     tokens = tokenize(posts, _LETTERS)
     words = tokens.words.tolist()
-    classes = keys_of(word.replace("'", "") for word in words).astype(np.uint8)
+    hashes = keys_of(word.replace("'", "") for word in words).astype(np.uint32)
     widths = np.where(tokens.holding(IS_UNSPACED), _CHARACTER_BITS, _WORD_BITS)
     kept = ~np.array([word.isnumeric() for word in words], bool)[tokens.numbers]
     numbers = tokens.numbers[kept]
-    return classes[numbers], widths[numbers], _running(kept)[tokens.post_ends]
+    return hashes[numbers], widths[numbers], _running(kept)[tokens.post_ends]
 
 
 def _windows(classes: np.ndarray, widths: np.ndarray, post_ends: np.ndarray) -> tuple[np.ndarray, ...]:

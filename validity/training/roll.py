@@ -11,11 +11,11 @@ from validity import masking
 from validity.data import Corpus, Source, is_binary
 from validity.errors import InputError
 from validity.masking import Masking
+from validity.models.duplicates import persons
 from validity.models.overlap import writings_of
 from validity.models.sketch import Sketch, Writings
 from validity.progress import log
 from validity.readers import Reading, ReadOptions, read_corpus
-from validity.training.duplicates import persons
 from validity.training.sources import CorpusFiles, given_folds
 
 

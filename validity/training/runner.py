@@ -14,7 +14,6 @@ from validity.data import Corpus
 from validity.errors import InputError
 from validity.evidence.verdicts import in_domain
 from validity.hashing import fingerprint
-from validity.models.folder import FORMAT_VERSION
 from validity.models.protocol import Predictor
 from validity.models.task import Fitted, Task, is_main_process
 from validity.models.thresholds import fit_thresholds
@@ -25,6 +24,9 @@ from validity.training.roll import Roll
 from validity.training.sharing import Share, is_taken
 from validity.training.splits import Splitter, Trial
 from validity.training.stored_runs import Asked, RunHeader, RunKey, Scored, StoredRun
+
+_FEATURES_VERSION = 3
+"""Raise it when the models learn differently, so that their older runs are not taken for new ones."""
 
 
 @dataclass
@@ -90,7 +92,7 @@ class Bench:
         return cls(name, design, splitter, tested, [Examination(name, corpus, [whole], people["person"].to_numpy())])
 
     def keys(self, entrant: Entrant, seed: int) -> list[RunKey]:
-        recipe, folds = fingerprint(FORMAT_VERSION, entrant.recipe), range(1, self.splitter.count + 1)
+        recipe, folds = fingerprint(_FEATURES_VERSION, entrant.recipe), range(1, self.splitter.count + 1)
         name = entrant.name if entrant.is_stored_by_name else ""
         return [RunKey(name, recipe, self.name, self.design, seed, fold) for fold in folds or [0]]
 
@@ -102,9 +104,14 @@ class Bench:
         failed: dict[str, InputError] = {}
         asked, trials = [one.asked for one in self.examinations], cache(self.splitter.trials)
 
+        folds = cache(lambda seed: self.splitter.folds(seed)[self.tested])
+
         def is_missing(key: RunKey) -> bool:
-            file = key.file(share.folder)
-            return not file.exists() or any(one not in StoredRun.read(file).header.domains for one in asked)
+            """A run whose fold held other people would have some tested twice, and others never."""
+            if not (file := key.file(share.folder)).exists():
+                return True
+            run, rows = StoredRun.read(file), np.flatnonzero(folds(key.seed) == key.fold)
+            return any(one not in run.header.domains for one in asked) or not np.array_equal(run.scored[0].rows, rows)
 
         waiting = {key: one for seed in range(seeds) for one in entrants for key in self.keys(one, seed)}
         waiting = {key: one for key, one in waiting.items() if is_missing(key)}

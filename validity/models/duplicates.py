@@ -1,4 +1,4 @@
-"""Telling when several ids are one person, so that they do not end up on both sides of a split."""
+"""Telling when several ids are one person, so that they share a split and count once in an interval."""
 
 from collections.abc import Sequence
 
@@ -7,12 +7,21 @@ import pandas as pd
 from scipy import sparse
 
 from validity.data import Corpus, is_binary
+from validity.models.overlap import writings_of
 from validity.models.sketch import Writings
 
 _RARE = 0.01
 """A profile is somebody's own if chance gives them fewer twins than this."""
 _LARGEST_SHARE = 0.1
 """More people than this with one score or profile is a floor, a ceiling or a filled-in value, and not one person."""
+_LEAST_INFLATION = 1.05
+"""Repeated people who raise a variance by less than this factor widen an interval by under 3%."""
+
+
+def repeated_people(corpus: Corpus) -> np.ndarray | None:
+    """Each id's person, if so many people have several ids that intervals must allow for it."""
+    numbers = persons([corpus], writings_of([corpus]))
+    return numbers if np.bincount(numbers)[numbers].mean() >= _LEAST_INFLATION else None
 
 
 def persons(corpora: Sequence[Corpus], writings: Writings) -> np.ndarray:
@@ -33,7 +42,7 @@ def _same_profiles(labels: pd.DataFrame, source: np.ndarray) -> np.ndarray:
     corpora one of the two is left out, so the profile itself must be rare.
     """
     values, people = labels.to_numpy(dtype=float), np.arange(len(labels))
-    by_chance = (len(values) - 1) * np.prod([_chance_of_a_tie(scores) for scores in values.T], axis=0)
+    by_chance = (len(values) - 1) * np.prod([np.ones(len(values)), *map(_chance_of_a_tie, values.T)], axis=0)
     first, size = _first_alike(values)
     first_here, size_here = _first_alike(np.column_stack([values, source]))
     possible = size <= max(3, _LARGEST_SHARE * len(values))
@@ -62,9 +71,9 @@ def _first_alike(rows: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _same_ids(labels: pd.DataFrame, source: np.ndarray) -> list[np.ndarray]:
-    """Pairs with one id in two corpora. Ids that often have other labels there are mere row numbers."""
-    rows = pd.DataFrame({"id": labels.index, "source": source, "row": range(len(labels))})
-    shared = rows.merge(rows, on="id").query("source_x < source_y")
+    """Pairs with one id, in any letter case. Ids that often have other labels are mere row numbers."""
+    rows = pd.DataFrame({"id": labels.index.str.casefold(), "source": source, "row": range(len(labels))})
+    shared = rows.merge(rows, on="id").query("row_x < row_y")
     values, pairs = labels.to_numpy(dtype=float), []
     for _, of_two in shared.groupby(["source_x", "source_y"]):
         here, there = of_two[["row_x", "row_y"]].to_numpy().T
