@@ -19,6 +19,7 @@ Terms: TypeAlias = Literal["words", "word pairs", "words and pairs", "characters
 _NO_RUN = 0
 """The key of a run of tokens that would pass the end of its post."""
 _CHARACTER_SIZES = range(2, 6)
+_TOKENS_AT_ONCE = 1 << 20
 
 
 @dataclass
@@ -107,9 +108,12 @@ def pair_keys(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 def _runs(tokens: Tokens, size: int) -> np.ndarray:
     """The key of the run of `size` tokens that each token begins."""
-    runs = words = tokens.keys[tokens.numbers]
+    runs = tokens.keys[tokens.numbers]
     for further in range(1, size):
-        runs = pair_keys(runs, np.roll(words, -further))
+        for start in range(0, len(runs) - further, _TOKENS_AT_ONCE):
+            following = tokens.keys[tokens.numbers[start + further :][:_TOKENS_AT_ONCE]]
+            own = slice(start, start + len(following))
+            runs[own] = pair_keys(runs[own], following)
     for further in range(1, size):
         runs[tokens.post_ends[tokens.post_ends >= further] - further] = _NO_RUN
     return runs
@@ -148,10 +152,13 @@ def _word_census(tokens: Tokens, people: sparse.csr_array, least_people: int) ->
 
 def _run_census(tokens: Tokens, size: int, runs: np.ndarray, people: sparse.csr_array, least_people: int) -> _Census:
     columns, keys = pd.factorize(runs)
+    repeated = (np.bincount(columns, minlength=len(keys)) >= least_people) & (keys != _NO_RUN)
+    # Most runs are met once. Dropping them first saves most of the memory.
+    keys, columns = keys[repeated], np.where(repeated, repeated.cumsum() - 1, -1).astype(np.int32)[columns]
     counts = people @ counts_by_post(columns, tokens.post_ends, len(keys))
     users = users_of(counts)
-    shared = (users >= least_people) & (keys != _NO_RUN)
-    return _Census(keys, Counts(counts), users, privacy.safe_runs(tokens, size, columns, shared)).only(shared)
+    safe = privacy.safe_runs(tokens, size, columns, np.append(users >= least_people, False))[:-1]
+    return _Census(keys, Counts(counts), users, safe).only(users >= least_people)
 
 
 def _character_census(chunks: Tokens, words: _Census, people: sparse.csr_array, least_people: int) -> _Census:

@@ -30,7 +30,10 @@ def safe_words(tokens: Tokens, users: np.ndarray) -> np.ndarray:
 
 
 def safe_runs(tokens: Tokens, size: int, runs: np.ndarray, wanted: np.ndarray) -> np.ndarray:
-    """Those of the `wanted` runs of `size` tokens that are safe. `runs` numbers the one that each token begins."""
+    """Those of the `wanted` runs of `size` tokens that are safe. `runs` numbers the one that each token begins.
+
+    A run that is numbered -1 counts as the last, which must not be wanted.
+    """
     before, after = _neighbours(tokens)
     safe = _varied(runs, wanted, before, np.roll(after, 1 - size))
     digits = np.flatnonzero(tokens.holding(_DIGIT)[tokens.numbers])

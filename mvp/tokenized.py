@@ -35,7 +35,8 @@ class Tokenized:
     def of(cls, encoder: Encoder, posts: Sequence[str], bundles: Sequence[np.ndarray], max_tokens: int) -> Self:
         pieces, counts = cut(encoder.tokenizer, posts, max_tokens)
         firsts = starts_of(counts)
-        return cls(encoder, pieces, [spans(firsts[own], counts[own]) for own in bundles], counts)
+        people = [spans(firsts[own], counts[own]) for own in bundles]
+        return cls(encoder=encoder, pieces=pieces, people=people, counts=counts)
 
     def select(self, rows: np.ndarray) -> "Tokenized":
         """Some of the people, with only their pieces."""

@@ -25,6 +25,8 @@ IS_UNSPACED = re.compile(f"[{UNSPACED}]")
 WORDS = re.compile(rf"[^\W{UNSPACED}]+(?:'[^\W{UNSPACED}]+)*|\S")
 CHUNKS = re.compile(rf"[^\s{UNSPACED}]+|\S")
 
+_POSTS_AT_ONCE = 100_000
+
 
 @dataclass
 class Tokens:
@@ -49,6 +51,15 @@ class Tokens:
 
 
 def tokenize(posts: Sequence[str], pattern: re.Pattern[str] = WORDS) -> Tokens:
+    if len(posts) <= _POSTS_AT_ONCE:
+        return _tokenized(posts, pattern)
+    parts = [_tokenized(posts[at : at + _POSTS_AT_ONCE], pattern) for at in range(0, len(posts), _POSTS_AT_ONCE)]
+    words = pd.Index(np.concatenate([part.words for part in parts]), dtype=object).unique()
+    numbers = np.concatenate([words.get_indexer(part.words).astype(np.int32)[part.numbers] for part in parts])
+    return Tokens(words, numbers, np.concatenate([[0], *(np.diff(part.post_ends) for part in parts)]).cumsum())
+
+
+def _tokenized(posts: Sequence[str], pattern: re.Pattern[str]) -> Tokens:
     """Arrow cuts the text at spaces, so that `pattern` runs once for each distinct piece."""
     text = pc.replace_substring(pc.utf8_lower(pa.array(posts, pa.large_string())), "’", "'")
     pieces = pc.ascii_split_whitespace(text)
@@ -78,8 +89,8 @@ def keys_of(terms: Iterable[str]) -> np.ndarray:
 def counts_by_post(columns: np.ndarray, post_ends: np.ndarray, terms: int) -> sparse.csr_array:
     """Posts by terms, from the column of each occurrence (-1 for none). Repeats are summed in products."""
     known = columns >= 0
-    ends = np.concatenate([[0], np.cumsum(known)])[post_ends]
-    entries = np.ones(ends[-1], np.float32), columns[known].astype(np.int32, copy=False), ends.astype(np.int32)
+    ends = np.insert(known, 0, False).cumsum(dtype=np.int32)[post_ends]
+    entries = np.ones(ends[-1], np.float32), columns[known].astype(np.int32, copy=False), ends
     return sparse.csr_array(entries, shape=(len(post_ends) - 1, terms))
 
 

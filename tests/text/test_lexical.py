@@ -34,6 +34,20 @@ def test_each_character_of_a_script_without_spaces_is_a_word():
     assert list(tokens.words[tokens.numbers]) == ["猫", "が", "iphone12", "を", "。", "แ", "ม", "ว", "한국어"]
 
 
+def test_the_size_of_blocks_changes_no_count(monkeypatch):
+    posts = simulate(30)["text"].tolist()
+    people = membership(np.split(np.arange(len(posts)), 30), len(posts))
+
+    def census():
+        vocabulary, counts = Vocabulary.learn("words and pairs", posts, people, 2, 1000, private=False)
+        return np.vstack([vocabulary.keys % 1000, counts[np.arange(30)].toarray()])
+
+    whole = census()
+    for name in ("tokens._POSTS_AT_ONCE", "ngrams._TOKENS_AT_ONCE", "counts.PEOPLE_AT_ONCE"):
+        monkeypatch.setattr(f"mvp.{name}", 7)
+    np.testing.assert_array_equal(census(), whole)
+
+
 def test_pairs_stop_at_the_end_of_a_post_and_at_unknown_words():
     vocabulary, counts = Vocabulary.learn(
         "words and pairs",
