@@ -10,6 +10,8 @@ from reports.schema import Record, Section, Standard, Verdict
 from reports.wording import capitalised, sentence, trait_name
 
 MOST_ACROSS = 5
+_MOST_CORPORA = 2
+"""That a cell names as disagreeing."""
 _CAVEAT = "†"
 
 
@@ -136,8 +138,10 @@ def _cell(section: Section, own: Gauge, told: _Told) -> GridCell:
         f"in {judgement.domain}" * (not told.corpus and bool(judgement.domain)),
     ]
     notes = [", ".join(filter(None, label))] if own.value and any(label) else []
-    for other in dissent(section, judgement):
+    others = sorted(dissent(section, judgement), key=lambda other: other.answer != Verdict.CONTRADICTED.answer)
+    for other in others[:_MOST_CORPORA]:
         answer, is_alike = other.answer * (other.answer != own.answer), other.standard.symbol == own.standard.symbol
         notes.append(" ".join(filter(None, [f"{other.judgement.domain}:", answer, other.value * is_alike])))
+    notes += [f"and {len(others) - _MOST_CORPORA} more"] * (len(others) > _MOST_CORPORA)
     answer = own.answer + _CAVEAT * bool(judgement.caveat)
     return GridCell(answer, judgement.verdict, own.value, own.interval, tuple(notes), judgement.reason)
