@@ -65,7 +65,9 @@ def trait_answers(audit: Record, predictor: str, *, grouped: bool = False) -> li
 def untested(audit: Record, predictor: str) -> str:
     """What is known of no trait."""
     sections = [one for _, one in numbered(audit, predictor) if not is_assessed(one) and _counts(one)]
-    phrases = [question_of(audit, one).yes for one in sorted(sections, key=consequence) if one.evidence not in _CORE]
+    phrases = [
+        question_of(audit, one).unknown for one in sorted(sections, key=consequence) if one.evidence not in _CORE
+    ]
     return f"whether the score {_either(phrases)}." if phrases else ""
 
 
@@ -106,7 +108,7 @@ def _exceptions(signal: Judgement, convergent: Judgement) -> str:
 def _with_dissent(section: Section, trait: str) -> list[Gauge]:
     judgement = judgement_on(section, trait)
     own = gauges(section, judgement)[0]
-    return [own, *dissent(section, judgement)] if own.value else []
+    return [gauge for gauge in (own, *dissent(section, judgement)) if gauge.value and own.value]
 
 
 def _numbers(cores: list[_Core]) -> str:
@@ -140,8 +142,8 @@ def _rest(audit: Record, sections: list[Section], traits: list[str], is_tracked:
             is_local = any(other.verdict is Verdict.INCONCLUSIVE for one in judgements for other in one.elsewhere)
             corpora = listing(dict.fromkeys(judgement.domain for judgement in judgements))
             shown += [question.yes + f" (in {corpora})" * is_local] * (section.evidence in BY_CONSEQUENCE)
-        else:
-            unknown.append(question.yes)
+        elif is_tracked or section.evidence in BY_CONSEQUENCE:
+            unknown.append(question.unknown)
     parts = [_all(shown[:_MOST_PHRASES]), _all(ruled_out)]
     if shown and not is_tracked:
         parts[0] += " (which does not make it right)"
@@ -177,8 +179,7 @@ def section_answer(audit: Record, section: Section) -> list[Statement]:
     for verdict in Verdict.CONTRADICTED, Verdict.SUPPORTED, Verdict.INCONCLUSIVE, Verdict.NOT_ASSESSED:
         alike: dict[str, list[Judgement]] = {}
         for judgement in (one for one in section.judgements if one.verdict is verdict):
-            caveat = judgement.caveat.replace(f"track {judgement.trait}", "track the trait")
-            alike.setdefault(caveat, []).append(judgement)
+            alike.setdefault(Gauge(judgement).caveat, []).append(judgement)
         for caveat, judgements in alike.items():
             phrase = {Verdict.SUPPORTED: question.yes, Verdict.CONTRADICTED: question.no}.get(verdict)
             corpora = {judgement.domain for judgement in judgements}

@@ -129,10 +129,11 @@ def _corpora_in(figure: Figure, section: Section, corpora: list[str]) -> list[st
 
 
 def _leading(audit: Record, section: Section) -> list[Finding]:
-    """Every fault, and the weightiest other results that differ in kind. A comparison shows all its results."""
+    """Every fault, and the weightiest other results that differ in kind. A comparison shows all."""
     results = sorted((one for one in section.findings if one.weight >= RESULT_WEIGHT), key=lambda one: -one.weight)
     if audit.kind == "comparison":
-        return [finding for finding in results if finding.code != section.evidence]  # That one is the verdicts.
+        # They are the answer, which stands just above a lone section. The one named for its section is its verdicts.
+        return [finding for finding in results if finding.code != section.evidence and audit.sections[1:]]
     leading: list[Finding] = []
     for finding in results:
         is_new = len(leading) < _LEADING_FINDINGS and all(finding.code != other.code for other in leading)

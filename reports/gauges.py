@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from reports.schema import Estimate, Judgement, Section, Standard, Verdict
 from reports.wording import interval, number
 
+CAVEAT = "†"
 _MOST_DIGITS = 4
 
 
@@ -20,6 +21,16 @@ class Gauge(NamedTuple):
     @property
     def answer(self) -> str:
         return self.judgement.verdict.answer if self.is_judged else ""
+
+    @property
+    def caveat(self) -> str:
+        """Without the trait's name, so that traits can share it."""
+        return self.judgement.caveat.replace(f"track {self.judgement.trait}", "track the trait")
+
+    @property
+    def marked(self) -> str:
+        """The answer, with a sign if something besides the number decided it."""
+        return self.answer + CAVEAT * bool(self.judgement.caveat)
 
     @property
     def value(self) -> str:
@@ -60,26 +71,28 @@ class Gauge(NamedTuple):
 
 def gauges(section: Section, judgement: Judgement) -> list[Gauge]:
     """The verdict itself, and then the same quantity in each other corpus."""
-    if judgement.standard or judgement.estimate is None:
-        return [Gauge(one) for one in (judgement, *judgement.elsewhere) if one is judgement or one.standard]
+    if judgement.standard or judgement.elsewhere or judgement.estimate is None:
+        return [Gauge(one) for one in (judgement, *judgement.elsewhere)]
     return _from_tables(section, judgement)
 
 
 def dissent(section: Section, judgement: Judgement) -> list[Gauge]:
     """The other corpora that tell another story."""
     own, *others = gauges(section, judgement)
-    return [other for other in others if other.value and own.disagrees_with(other)]
+    return [
+        other for other in others if other.judgement.verdict is not Verdict.NOT_ASSESSED and own.disagrees_with(other)
+    ]
 
 
 def bar(*standards: Standard) -> str:
     """Such as "Yes needs .50 or more", or nothing if the record does not hold the threshold."""
-    regions = dict.fromkeys(filter(None, map(_region, standards)))
+    regions = dict.fromkeys(filter(None, map(region, standards)))
     if regions.keys() == {"over 0", "under 0"}:
         return "Yes needs the expected sign"
     return f"Yes needs {', or '.join(regions)}" if regions else ""
 
 
-def _region(standard: Standard) -> str:
+def region(standard: Standard) -> str:
     least, most, unit = standard.least, standard.most, f" {standard.unit}" * bool(standard.unit)
     if least is None:
         return "" if most is None else f"{number(most)}{unit} or less" if most else "under 0"

@@ -3,16 +3,15 @@
 from collections import Counter
 from typing import NamedTuple
 
-from reports.gauges import Gauge, bar, dissent, gauges
+from reports.gauges import CAVEAT, bar, dissent, gauges, region
 from reports.overview import MEANINGS, is_assessed, judged_predictors, judged_traits, judgement_on, numbered, place
 from reports.questions import NO_IS_HARMLESS, evidence_name, question_of
-from reports.schema import Record, Section, Standard, Verdict
+from reports.schema import Judgement, Record, Section, Standard, Verdict
 from reports.wording import capitalised, sentence, trait_name
 
 MOST_ACROSS = 5
 _MOST_CORPORA = 2
 """That a cell names as disagreeing."""
-_CAVEAT = "†"
 
 
 class GridCell(NamedTuple):
@@ -61,6 +60,7 @@ class _Told(NamedTuple):
     """What a line's label says for all its cells, so that they need not."""
 
     quantity: bool
+    threshold: bool
     corpus: bool
     subject: bool
 
@@ -102,8 +102,8 @@ def key(shown: list[Grid]) -> str:
     """What the verdicts and marks in these grids mean."""
     text = " ".join(f"{verdict.answer}: {meaning}." for verdict, meaning in MEANINGS.items())
     cells = [cell for grid in shown for line in grid.lines for cell in line.cells]
-    if any(cell.answer.endswith(_CAVEAT) for cell in cells):
-        text += f" {_CAVEAT} Something besides this number decided, as its section of the full report says."
+    if any(cell.answer.endswith(CAVEAT) for cell in cells):
+        text += f" {CAVEAT} Something besides this number decided, as its section of the full report says."
     return text
 
 
@@ -117,31 +117,35 @@ def _line(audit: Record, at: int, section: Section, traits: list[str]) -> GridLi
     for gauge in shown:
         by_symbol.setdefault(gauge.standard.symbol, []).append(gauge.standard)
     corpora, subjects = ({getattr(gauge.judgement, field) for gauge in shown} for field in ("domain", "about"))
-    told = _Told(len(by_symbol) == 1, len(corpora) == 1, len(subjects) == 1)
+    has_one_bar = all(", or " not in bar(*alike) for alike in by_symbol.values())
+    told = _Told(len(by_symbol) == 1, has_one_bar, len(corpora) == 1, len(subjects) == 1)
     shared = [min(subjects)] * told.subject + [f"in {min(corpora)}"] * (told.corpus and any(corpora)) if shown else []
     if told.quantity:
         label = ", ".join(filter(None, [shown[0].standard.quantity, *shared]))
-        sentences = [label, bar(*(gauge.standard for gauge in shown))]
+        sentences = [label, bar(*(gauge.standard for gauge in shown)) * has_one_bar]
     else:
-        sentences = [": ".join(filter(None, [symbol, bar(*alike)])) for symbol, alike in by_symbol.items()]
+        sentences = [
+            ": ".join(filter(None, [symbol, bar(*alike) * has_one_bar])) for symbol, alike in by_symbol.items()
+        ]
         sentences.append(", ".join(filter(None, shared)))
     basis = " ".join(sentence(capitalised(text)) for text in sentences if text)
-    cells = [_cell(section, gauge, told) for gauge in own]
+    cells = [_cell(section, judgement_on(section, trait), told) for trait in traits]
     return GridLine(at, name, asked, basis, cells, section.evidence in NO_IS_HARMLESS)
 
 
-def _cell(section: Section, own: Gauge, told: _Told) -> GridCell:
+def _cell(section: Section, stored: Judgement, told: _Told) -> GridCell:
+    own = gauges(section, stored)[0]
     judgement = own.judgement
     label = [
         own.standard.symbol * (not told.quantity),
+        f"needs {region(own.standard)}" * (not told.threshold),
         judgement.about * (not told.subject and judgement.verdict is Verdict.CONTRADICTED),
         f"in {judgement.domain}" * (not told.corpus and bool(judgement.domain)),
     ]
     notes = [", ".join(filter(None, label))] if own.value and any(label) else []
-    others = sorted(dissent(section, judgement), key=lambda other: other.answer != Verdict.CONTRADICTED.answer)
+    others = sorted(dissent(section, stored), key=lambda other: other.answer != Verdict.CONTRADICTED.answer)
     for other in others[:_MOST_CORPORA]:
         answer, is_alike = other.answer * (other.answer != own.answer), other.standard.symbol == own.standard.symbol
         notes.append(" ".join(filter(None, [f"{other.judgement.domain}:", answer, other.value * is_alike])))
     notes += [f"and {len(others) - _MOST_CORPORA} more"] * (len(others) > _MOST_CORPORA)
-    answer = own.answer + _CAVEAT * bool(judgement.caveat)
-    return GridCell(answer, judgement.verdict, own.value, own.interval, tuple(notes), judgement.reason)
+    return GridCell(own.marked, judgement.verdict, own.value, own.interval, tuple(notes), judgement.reason)

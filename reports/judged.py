@@ -1,6 +1,6 @@
 """A section's own figure: the very numbers that its verdicts rest on, with the threshold drawn."""
 
-from reports.gauges import Gauge, bar, gauges
+from reports.gauges import CAVEAT, Gauge, bar, gauges
 from reports.schema import Benchmark, Forest, Point, Section, Standard
 from reports.wording import capitalised, trait_name
 
@@ -19,18 +19,20 @@ def judged_figure(section: Section) -> Forest | None:
     if len(subjects) == 1 and (subject := subjects.pop()):
         title += f": {subject}"
     thresholds = [mark for standard, panel in panels.items() for mark in _threshold(standard, panel)]
-    return Forest(section.evidence, title, "" if standards[1:] else standards[0].symbol, points, thresholds)
+    caveats = dict.fromkeys(gauge.caveat for gauge in shown if gauge.caveat)
+    caption = f"{CAVEAT} Not decided by this number alone: {'; '.join(caveats)}." if caveats else ""
+    return Forest(section.evidence, title, "" if standards[1:] else standards[0].symbol, points, thresholds, caption)
 
 
 def _axis(standard: Standard) -> str:
     quantity = capitalised(standard.quantity)
-    return f"{quantity} ({standard.unit})" if standard.unit and standard.unit not in quantity else quantity
+    return f"{quantity}, in {standard.unit}" if standard.unit and standard.unit not in quantity else quantity
 
 
 def _point(gauge: Gauge, panel: str, *, names_subject: bool) -> Point:
     judgement = gauge.judgement
     at = trait_name(judgement.trait) + (f"\n{judgement.about}" if names_subject and judgement.about else "")
-    return Point(at, gauge.estimate, judgement.domain, panel, f"{gauge.answer}  {gauge.value} {gauge.interval}")
+    return Point(at, gauge.estimate, judgement.domain, panel, f"{gauge.marked}  {gauge.value} {gauge.interval}")
 
 
 def _threshold(standard: Standard, panel: str) -> list[Benchmark]:

@@ -80,7 +80,7 @@ def place(predictors: Iterable[str], corpora: Iterable[str]) -> str:
     parts = []
     for one, many, given in ("predictor", "predictors", predictors), ("corpus", "corpora", corpora):
         if names := [name for name in dict.fromkeys(given) if name]:
-            parts.append(f"{many if names[1:] else one} {listing(names)}")
+            parts.append(f"{len(names)} {many}" if names[6:] else f"{many if names[1:] else one} {listing(names)}")
     return "; ".join(parts)
 
 

@@ -10,12 +10,17 @@ class Question(NamedTuple):
     group: str
     asked: str
     yes: str = "meets the rule"
-    """What a score does that gets a Yes. It also follows "whether it"."""
+    """What a score does that gets a Yes."""
     no: str = "fails the rule"
     needs: str = ""
     """What is lacking where it could not be tested."""
     request: str = ""
     """The same as data to ask for."""
+
+    @property
+    def unknown(self) -> str:
+        """What follows "whether it". Only a Yes must be limited to what was compared."""
+        return self.yes.replace("the groups compared", "groups")
 
 
 _MEASURES, _STEADY = "Does it measure the trait?", "Is it steady?"

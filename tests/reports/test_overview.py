@@ -53,7 +53,7 @@ def test_an_answer_says_what_is_shown_ruled_out_and_not_known():
     ) == (
         "The score tracks this trait, but too weakly to stand in for the questionnaire (r = .33 in forum). It is "
         "repeatable, but moves with irrelevant edits (in forum, typos); it is not known whether it works alike "
-        "across the groups compared."
+        "across groups."
     )
 
 

@@ -99,6 +99,8 @@ def test_a_record_of_version_1_still_opens_and_renders(tmp_path):
     assert estimates.to_dict()["convergent", "pearson_r", "openness", "forum", ""] == pytest.approx(0.700599, abs=1e-6)
     for format in reports.FORMATS:
         assert "Do the scores agree with the questionnaire?" in reports.render(audit, format)
+        brief = reports.render(audit, format, brief=True)
+        assert all(part in brief for part in ("too weak to stand in", "blog: .15", "Run the audit again", "top fifth"))
 
 
 def test_a_record_of_version_2_still_opens_and_renders(tmp_path):
