@@ -4,7 +4,9 @@ from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from typing import Generic, TypeVar
 
+from reports.gauges import Gauge
 from reports.record import Estimate, Judgement, Standard, Verdict
+from reports.wording import listing as listing
 from reports.wording import number as number
 from validity.stats.core.bootstrap import MIN_PEOPLE
 
@@ -39,6 +41,12 @@ class Ruling(Generic[_Basis]):
         """Overruled by another clause. The caveat is kept only where the verdict departs from the standard's."""
         is_plain = self.estimate and self.standard and meets(self.estimate, self.standard) is verdict
         return replace(self, verdict=verdict, ground=ground, caveat="" if is_plain else caveat)
+
+    @property
+    def printed(self) -> str:
+        """The judged number and its interval as the grid has them, with digits enough to show the verdict."""
+        gauge = Gauge(self.judgement(""))
+        return f"{gauge.value} {gauge.interval}".strip() or with_interval(self.estimate or Estimate())
 
     def judgement(self, trait: str, reason: str = "") -> Judgement:
         return Judgement(
@@ -115,14 +123,6 @@ def a_fall(drop: Estimate) -> str:
         return f"a fall of {with_interval(drop)}"
     low, high = (None if end is None else -end for end in (drop.high, drop.low))
     return f"a rise of {with_interval(Estimate(-drop.value, low, high))}"
-
-
-def listing(names: Iterable[str]) -> str:
-    """Such as "a, b and c"; a long list is cut short."""
-    words = list(names)
-    if len(words) > 6:
-        words = [*words[:5], f"{len(words) - 5} more"]
-    return " and ".join(filter(None, [", ".join(words[:-1]), *words[-1:]]))
 
 
 def in_domain(name: str) -> str:

@@ -57,7 +57,7 @@ def describe(
 
 def _reason(ruling: Ruling[Agreement], least: str, settings: Settings) -> str:
     one, selection = ruling.basis, ruling.basis.selection
-    text = f"{'Latent r' if one.is_binary else 'r'} is {with_interval(one.r)}{in_domain(one.domain)}"
+    text = f"{'Latent r' if one.is_binary else 'r'} is {ruling.printed}{in_domain(one.domain)}"
     if one.is_binary and (share := settings.stated_prevalence(one.trait) or one.averaged["prevalence"].estimate.value):
         text += f", taking {share:.0%} of people to be of the high pole"
     if selection.unscored_share and (unscored := selection.unscored_share.value or 0) >= 0.005:

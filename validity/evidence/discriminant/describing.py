@@ -54,12 +54,13 @@ def describe(
 
 def _reason(ruling: Ruling[Distinction]) -> str:
     margin, twin = ruling.basis
+    lead = with_interval(margin.estimate) if twin else ruling.printed
     reason = (
         f"The score correlates {number(margin.own_r.value)} with its own label{in_domain(margin.domain)}, and, sign "
-        f"aside, {number(margin.other_r.value)} with {margin.rival}: a lead of {with_interval(margin.estimate)}."
+        f"aside, {number(margin.other_r.value)} with {margin.rival}: a lead of {lead}."
     )
     if twin:
-        likeness = f"their {twin.statistic} is {with_interval(twin.estimate)}"
+        likeness = f"their {twin.statistic} is {ruling.printed}"
         return f"{reason} But it is not clearly distinct from the score for {twin.rival}: {likeness}."
     if ruling.ground == "leeway":
         return f"{reason} So {ruling.caveat}."

@@ -60,13 +60,14 @@ def _parts(indicators: IndicatorSet) -> str:
 
 
 def _reason(ruling: Ruling[Separation], limit: float) -> str:
-    domain, excess, mean_r, misfit = ruling.basis
+    domain, excess, _, misfit = ruling.basis
+    printed = with_interval(excess) if ruling.ground == "alike" else ruling.printed
     reason = (
         f"Its mean correlation with the other scores{in_domain(domain)}, sign aside, less that expected at its "
-        f"accuracy, is {with_interval(excess)}; the limit is {number(limit)}."
+        f"accuracy, is {printed}; the limit is {number(limit)}."
     )
     if ruling.ground == "alike":
-        reason += f" But that mean is {with_interval(mean_r)}, so the scores may all be one."
+        reason += f" But that mean is {ruling.printed}, so the scores may all be one."
     elif misfit:
         rmsea = with_interval(misfit.fit.rmsea, 3)
         reason += f" The factor model of its {misfit.indicators.name} clearly misfits: RMSEA is {rmsea}."

@@ -5,7 +5,7 @@ from validity.evidence.drawn import add_line
 from validity.evidence.incremental.measuring import Addition, MeasuredIncremental
 from validity.evidence.references import FULLER
 from validity.evidence.study import LEAST_RELIABILITY
-from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval
+from validity.evidence.verdicts import Ruling, in_domain, listing, number
 from validity.settings import Settings
 
 _STEPS = {
@@ -71,7 +71,7 @@ def _base(addition: Addition, settings: Settings) -> str:
 
 def _reason(ruling: Ruling[Addition], settings: Settings) -> str:
     one, least = ruling.basis, number(settings.threshold("incremental_r2"))
-    gain = "under .001" if one.net.high is not None and one.net.high < 0.0005 else with_interval(one.net, 3)
+    gain = "under .001" if one.net.high is not None and one.net.high < 0.0005 else ruling.printed
     text = (
         f"Over {_base(one, settings)}, predicted {one.trait} adds {gain} to R² for {one.outcome}{in_domain(one.domain)}"
     )

@@ -65,10 +65,7 @@ def _reason(ruling: Ruling[Signal], measured: MeasuredSignal, settings: Settings
     held = measured.held[signal.domain]
     if ruling.ground == "constant":
         return f"Everyone{in_domain(signal.domain)} gets the same score."
-    result = (
-        f"{'Latent r' if signal.is_latent else 'r'} is "
-        f"{with_interval(signal.adjusted_r)}{in_domain(signal.domain)} {_holding(held)}"
-    )
+    result = f"{'Latent r' if signal.is_latent else 'r'} is {ruling.printed}{in_domain(signal.domain)} {_holding(held)}"
     if held:
         result += f" ({number(signal.r.value)} without that)"
     if signal.without_extremes and ruling.ground == "extremes":
