@@ -14,7 +14,7 @@ from validity.kinds import KINDS
 
 _WHY_NO_YES = {
     "confounded": "much of the agreement comes from background or amount of text",
-    "copy": "the scores seem to be the labels themselves",
+    "copy": "the scores seem to be made from the labels",
     "trained": "people whom the predictor was trained on were kept",
     "reversed": "the scores are reversed",
     "constant": "everyone gets the same score",

@@ -100,12 +100,12 @@ def _top_fifth(ranked: list[Agreement], settings: Settings) -> list[str]:
         return []
     known.sort(key=lambda one: 0 if is_binary else one.averaged[hits].estimate.value or 0)
     ends = [known[0], *known[1:][-1:]]
-    opening = f"Of the people{place} scored in the top fifth,"
+    opening = f"Of the top-scoring fifth{place},"
     if is_binary:
         shares = (f"{share(one, hits)} high on {one.trait} (by chance {share(one, 'prevalence')})" for one in ends)
         return [f"{opening} {settings.yardstick} puts {listing(shares)}."]
     span = _span({one.trait: share(one, hits) for one in ends})
-    return [f"{opening} the share that {settings.yardstick} also puts there {span} (by chance, 20%)."]
+    return [f"{opening} the share that {settings.yardstick} also ranks that high {span} (by chance, 20%)."]
 
 
 def _selection(home: InDomain) -> list[Finding]:

@@ -7,8 +7,8 @@ from validity.evidence.verdicts import Ruling, by_trait
 from validity.settings import Hypothesis, Settings
 from validity.stats.core.multiplicity import clear_sign, size
 
-_RISING = Standard("Correlation with an outcome that rises with the trait", "r", least=0)
-_FALLING = Standard("Correlation with an outcome that falls as the trait rises", "r", most=0)
+_RISING = Standard("Correlation with a positively related outcome", "r", least=0)
+_FALLING = Standard("Correlation with a negatively related outcome", "r", most=0)
 
 
 def judge(measured: MeasuredCriterion, settings: Settings) -> dict[str, Ruling[Relation | Claim]]:
@@ -93,7 +93,7 @@ def _doubted(ruling: Ruling[Relation | Claim], relation: Relation) -> Ruling[Rel
 
 def _declared(hypothesis: Hypothesis, limit: float) -> Standard:
     ends = {"positive": (limit, None), "negative": (None, 0 - limit), "none": (-limit, limit)}[hypothesis.direction]
-    declared = f"declared to be {hypothesis.direction.replace('none', 'near zero')}"
+    declared = f"declared {hypothesis.direction.replace('none', 'near zero')}"
     if hypothesis.group:
         return Standard(f"Gap between groups, {declared}", "gap", *ends, unit="SD")
     return Standard(f"Correlation with an outcome, {declared}", "r", *ends)

@@ -54,10 +54,10 @@ def describe(
 
 def _reason(ruling: Ruling[Distinction]) -> str:
     margin, twin = ruling.basis
-    lead = with_interval(margin.estimate) if twin else ruling.printed
+    printed = with_interval(margin.estimate) if twin else ruling.printed
     reason = (
         f"The score correlates {number(margin.own_r.value)} with its own label{in_domain(margin.domain)}, and, sign "
-        f"aside, {number(margin.other_r.value)} with {margin.rival}: a lead of {lead}."
+        f"aside, {number(margin.other_r.value)} with {margin.rival}: a margin of {printed}."
     )
     if twin:
         likeness = f"their {twin.statistic} is {ruling.printed}"
@@ -90,7 +90,7 @@ def _add_traits(section: Section, measured: Discrimination, rulings: dict[str, R
     columns = {
         "own_r": "r with own label",
         "other_r": "|r| with the closest rival label",
-        "margin": "Lead",
+        "margin": "Margin",
         "closest_prediction_r": "Largest |r| with another score",
     }
     table, domain = section.table("Each trait against the others", columns), measured.coverage.domain
@@ -100,7 +100,7 @@ def _add_traits(section: Section, measured: Discrimination, rulings: dict[str, R
             margin = rulings[trait].basis.margin
             add_line(table, vars(margin) | {"margin": margin.estimate}, trait, domain)
             table.note = (
-                "The lead is the r with its own label, less that with the rival that decides the verdict. Its upper "
+                "The margin is the r with its own label, less that with the rival that decides the verdict. Its upper "
                 "limit allows for the number of other labels."
             )
 
@@ -133,7 +133,7 @@ def _add_matrix_checks(section: Section, measured: Discrimination) -> None:
         add_line(table, counts, trait, domain)
 
     columns = {
-        "over_other_label": "Own score with other label (the lead)",
+        "over_other_label": "Own score with other label (the margin)",
         "over_other_prediction": "Own label with other score",
         "over_predictions": "The two scores",
         "over_labels": "The two labels",
@@ -175,7 +175,7 @@ def _add_methods(section: Section, measured: list[Discrimination]) -> None:
             section.references += [STEIGER, ZOU]
         section.methods.append(
             "In the multitrait-multimethod matrix (Campbell and Fiske, 1959), each validity was compared with the "
-            f"heterotrait correlations by {test}. The upper limits of a score's leads have Bonferroni's "
+            f"heterotrait correlations by {test}. The upper limits of a score's margins have Bonferroni's "
             "correction, and the p values have Holm's (1979)."
         )
         section.references += [

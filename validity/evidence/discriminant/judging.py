@@ -10,7 +10,7 @@ from validity.settings import Settings
 LEEWAY = 0.10
 """The best predictor of a hard trait leans on the cues for an easy neighbour, and can trail by about this much."""
 
-_LEAD = Standard("Lead of its own trait's correlation over another trait's", "lead", least=0)
+_MARGIN = Standard("Margin in correlation over the closest other trait", "margin", least=0)
 
 
 class Distinction(NamedTuple):
@@ -35,7 +35,7 @@ def judge_domain(measured: Discrimination, settings: Settings) -> dict[str, Ruli
 
 def _rule(margins: list[Margin], likenesses: list[Likeness], limit: float) -> Ruling[Distinction]:
     margins = sorted(margins, key=lambda margin: (margin.estimate.value is None, margin.estimate.value))
-    leads = [Ruling.on(Distinction(one), one.estimate, _LEAD, one.domain, f"against {one.rival}") for one in margins]
+    leads = [Ruling.on(Distinction(one), one.estimate, _MARGIN, one.domain, f"against {one.rival}") for one in margins]
     for lead in leads:
         if at_least(lead.basis.margin.estimate, -LEEWAY) is Verdict.CONTRADICTED:
             return lead

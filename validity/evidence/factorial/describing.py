@@ -26,9 +26,9 @@ def describe(
 ) -> None:
     limit = settings.threshold("excess_intercorrelation")
     section.rule = (
-        f"Yes if the score's mean correlation with the other scores is clearly at most {number(limit)} above what is "
-        f"expected at its accuracy, and under {number(settings.threshold('htmt'))}, and any items group by trait. No "
-        f"if that excess is clearly over {number(limit)}."
+        f"Yes if the score's overlap (mean correlation) with other scores is clearly at most {number(limit)} above "
+        f"that expected at its accuracy, and under {number(settings.threshold('htmt'))}, and any items group by "
+        f"trait. No if that excess is clearly over {number(limit)}."
     )
     section.limits = [
         f"Items or parcels of posts fail to group by trait if a factor model's RMSEA is clearly above "
@@ -104,14 +104,14 @@ def _dimension_findings(scores: ScoreStructure, limit: float, settings: Settings
     if scores.dimensions["prediction"].value is None:
         return []
     place = in_domain(scores.coverage.domain)
-    amount = f"{len(scores.traits)} scores amount to {found['prediction']} separate traits"
+    count, amount = len(scores.traits), f"amount to {found['prediction']} separate traits"
     if scores.mean_excess is None:
-        return [Finding("dimensions", f"The {amount}{place}.", 40)]
-    expected = f"{found['optimal']} expected at this accuracy"
+        return [Finding("dimensions", f"The {count} scores{place} {amount}.", 40)]
+    amount += f", against {found['optimal']} expected"
     if merged := [trait for trait, own in scores.excess.items() if at_most(own, limit) is Verdict.CONTRADICTED]:
-        text = f"The scores for {listing(merged)}{place} have merged with others: the {amount}, against {expected}."
+        text = f"The scores for {listing(merged)}{place} have merged with others: all {count} {amount}."
         return [Finding("collapsed", text, 80)]
-    text = f"The {amount}{place}, against {found['truth']} in {settings.yardstick} and {expected}."
+    text = f"The {count} scores{place} {amount} at this accuracy and {found['truth']} in {settings.yardstick}."
     return [Finding("dimensions", text, 45)]
 
 

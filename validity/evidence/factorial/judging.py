@@ -35,7 +35,7 @@ def judge(measured: Structures, settings: Settings) -> dict[str, Ruling[Separati
 
 
 def _rule(basis: Separation, settings: Settings) -> Ruling[Separation]:
-    overlap = "Mean correlation with the other scores"
+    overlap = "Overlap with other scores"
     excess = Standard(f"{overlap}, above that expected", "excess", most=settings.threshold("excess_intercorrelation"))
     ruling = Ruling.on(basis, basis.excess, excess, basis.domain)
     if ruling.verdict is not Verdict.SUPPORTED:

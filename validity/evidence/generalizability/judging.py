@@ -25,7 +25,7 @@ def rulings_of(measured: MeasuredGeneralizability, settings: Settings) -> list[R
 
 
 def _ruling(transfer: Transfer, standard: Standard, home: str) -> Ruling[Transfer]:
-    ruling = Ruling.on(transfer, transfer.drop, standard, transfer.domain, f"from {home}")
+    ruling = Ruling.on(transfer, transfer.drop, standard, transfer.domain, f"compared with {home}")
     holds, corrected = ruling.verdict is Verdict.SUPPORTED, transfer.unrestricted_drop
     if transfer.drop.value is None or (holds and clear_sign(transfer.validity_r) <= 0):
         return ruling.but("chance", "the scores are not clearly better than chance there")

@@ -9,7 +9,7 @@ from validity.settings import Settings
 def judge(measured: MeasuredIncremental, settings: Settings) -> dict[str, Ruling[Addition]]:
     """Each trait is judged on its best outcome, in the first domain that has one."""
     least = settings.threshold("incremental_r2")
-    standard = Standard("Further share of an outcome that is explained (R²)", "gain", least, digits=3)
+    standard = Standard("Further share of an outcome explained (R²)", "gain", least, digits=3)
     defined = [addition for addition in measured.additions if addition.net.value is not None]
     domains = list(dict.fromkeys(addition.domain for addition in defined))
 

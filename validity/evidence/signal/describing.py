@@ -1,12 +1,10 @@
 """Signal in words and a table."""
 
-from dataclasses import replace
-
-from reports.record import Finding, Section, Standard, Verdict
+from reports.record import Finding, Section, Verdict
 from validity.evidence.drawn import add_line
 from validity.evidence.signal.judging import ruling_on
 from validity.evidence.signal.measuring import MeasuredSignal, Signal
-from validity.evidence.verdicts import Ruling, by_trait, in_domain, listing, number, with_interval
+from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval
 from validity.readers.columns.names import background
 from validity.settings import Settings
 
@@ -17,8 +15,8 @@ def describe(
     least = settings.threshold("structure_r")
     section.rule = (
         f"Yes if the correlation (r) with {settings.yardstick} is clearly at least {number(least)}, allowing for any "
-        "recorded background, such as age, gender and amount of text. No if it is clearly less. Most other questions "
-        "get a Yes only if this one does."
+        "recorded background, such as age, gender, raters and amount of text. No if clearly less. Most other "
+        "questions get a Yes only if this one does."
     )
     section.limits += [
         "Only what the inputs record can be held constant. A score may rest on something else.",
@@ -27,12 +25,7 @@ def describe(
     if not measured.signals:
         section.missing.append("This needs labels for the predicted traits: give them with --truth or in the corpus.")
         return
-    standard = Standard(f"Correlation with {settings.yardstick}, beyond any recorded background", "adjusted r", least)
-    stated = by_trait(
-        (one.trait, replace(ruling_on(one, settings), estimate=one.adjusted_r, standard=standard, domain=one.domain))
-        for one in measured.signals
-    )
-    section.judgements = [own.judgement(trait, _reason(own, measured, settings)) for trait, own in stated.items()]
+    section.judgements = [one.judgement(trait, _reason(one, measured, settings)) for trait, one in rulings.items()]
     for domain, held in measured.held.items():
         here = [ruling_on(signal, settings) for signal in measured.signals if signal.domain == domain]
         is_judged = any(one.domain == domain for one in section.judgements)
@@ -74,7 +67,7 @@ def _reason(ruling: Ruling[Signal], measured: MeasuredSignal, settings: Settings
             f"{with_interval(signal.without_extremes)}."
         )
     by_ground = {
-        "copy": "The scores seem to be the labels themselves.",
+        "copy": "The scores seem to be made from the labels.",
         "trained": "People whom the predictor was trained on were kept, so this shows nothing.",
         "leaning": "If anything, the scores run against the labels.",
         "reversed": "The scores are reversed: they run against the labels.",
@@ -111,8 +104,8 @@ def _findings(rulings: list[Ruling[Signal]], held: list[str], *, is_judged: bool
         found.append(Finding("confounded", text, 96))
     if signals := traits("copy"):
         text = (
-            f"The scores for {names(signals)}{place} match the labels too well to be true. Check that the predictor "
-            "never saw the labels, and that no files were mixed up."
+            f"The scores for {names(signals)}{place} seem to be made from the labels, or from some of their raters or "
+            "items. Check that the predictor never saw them."
         )
         found.append(Finding("copied_labels", text, 95))
     if signals := traits("extremes"):
