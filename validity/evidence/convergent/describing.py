@@ -5,6 +5,7 @@ from validity.evidence.benchmark_notes import cite_review
 from validity.evidence.convergent.label_notes import add_facets, add_raters, add_sources
 from validity.evidence.convergent.measuring import Agreement, InDomain, MeasuredConvergent
 from validity.evidence.convergent.showing import add_figures, add_tables
+from validity.evidence.phrases import percent
 from validity.evidence.references import THORNDIKE
 from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval
 from validity.settings import Settings
@@ -26,7 +27,6 @@ def describe(
     )
     section.limits += [
         "Agreement is with these labels in these people, and says little about any one person.",
-        "Carlson and Herdman (2012) advise against proxies below r = .50, and recommend those above .70.",
         "The answer is Unclear if it changes once people without a score, or a restricted range, are allowed for.",
     ]
     if not measured.domains:
@@ -89,10 +89,8 @@ def _agreement(home: InDomain, ranked: list[Agreement], settings: Settings) -> F
 
 
 def _top_fifth(ranked: list[Agreement], settings: Settings) -> list[str]:
-    """Of the weakest trait and the strongest."""
-
     def share(one: Agreement, statistic: str) -> str:
-        return f"{one.averaged[statistic].estimate.value:.0%}"
+        return percent(one.averaged[statistic].estimate)
 
     place, is_binary = in_domain(ranked[0].domain), ranked[0].is_binary
     hits = "top_fifth_high_pole" if is_binary else "top_fifth_hit_rate"

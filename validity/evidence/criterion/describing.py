@@ -212,12 +212,5 @@ def _add_figures(section: Section, measured: MeasuredCriterion) -> None:
         )
     contrasts = (claim.relation for claim in measured.claims if claim.hypothesis.group)
     if shown := [point for r in contrasts for point in points(r, f"{r.trait}, {_subject(r)}")]:
-        section.figures.append(
-            Forest(
-                "known-groups",
-                "Gaps between groups that should differ",
-                "Gap, in SDs (d)",
-                shown,
-                [Benchmark("no gap", 0)],
-            )
-        )
+        title = "Gaps between groups that should differ"
+        section.figures.append(Forest("known-groups", title, "Gap, in SDs (d)", shown, [Benchmark("no gap", 0)]))

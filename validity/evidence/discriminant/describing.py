@@ -32,9 +32,7 @@ def describe(
         "Overlap is the absolute correlation of two scores, and also the HTMT of any items or parcels.",
     ]
     if any(domain.coverage.has_facets for domain in measured):
-        section.limits.append(
-            "A trait's rivals are the other traits. A facet's are those and its trait's other facets."
-        )
+        section.limits.append("A trait's rivals are the other traits. A facet's also include its fellow facets.")
     section.judgements = [ruling.judgement(trait, _reason(ruling)) for trait, ruling in rulings.items()]
     for domain in measured:
         here = judge_domain(domain, settings)
@@ -77,9 +75,7 @@ def _findings(measured: Discrimination, rulings: dict[str, Ruling[Distinction]],
         for trait, likenesses in measured.likenesses.items()
         if any(at_most(own.estimate, limit) is Verdict.CONTRADICTED for own in likenesses)
     ]:
-        text = (
-            f"The scores for {listing(alike)}{place} nearly repeat other scores: they overlap by over {number(limit)}."
-        )
+        text = f"The scores for {listing(alike)}{place} nearly repeat others: they overlap by over {number(limit)}."
         findings.append(Finding("same_scores", text, 65))
     clear = sum(ruling.verdict is Verdict.SUPPORTED for ruling in rulings.values())
     text = f"For {clear} of {len(rulings)} traits{place}, the score is clearly distinct and follows its own trait best."

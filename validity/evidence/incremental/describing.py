@@ -3,6 +3,7 @@
 from reports.record import Finding, Section, Verdict
 from validity.evidence.drawn import add_line
 from validity.evidence.incremental.measuring import Addition, MeasuredIncremental
+from validity.evidence.phrases import reliability_request
 from validity.evidence.references import FULLER
 from validity.evidence.study import LEAST_RELIABILITY
 from validity.evidence.verdicts import Ruling, in_domain, listing, number
@@ -49,8 +50,7 @@ def describe(
             f"The labels' reliability is not known for {listing(measured.assumed)}, so a gain had to survive one of "
             f"{number(LEAST_RELIABILITY)}: supply --truth-reliability or --truth-items FILE."
         )
-        own = "its answers item by item" if settings.labels_by == "self" else "each observer's own ratings"
-        section.requests.append(f"the reliability of {settings.yardstick}, or {own}")
+        section.requests.append(reliability_request(settings))
     section.judgements = [ruling.judgement(trait, _reason(ruling, settings)) for trait, ruling in rulings.items()]
     for verdict, text, weight in (
         (Verdict.SUPPORTED, "The scores for {traits} explain more of an outcome than {base} alone.", 45),
