@@ -12,7 +12,6 @@ from reports.figures.parts import (
     benchmarks_in,
     caption_below,
     draw_benchmark,
-    spaced,
     value_scale,
 )
 from reports.schema import Forest, Point
@@ -164,8 +163,9 @@ class _Forest:
         canvas.breaks.update((y, False) for y in starts if not first < y < first + LEADING * len(lines))
 
     def _row(self, points_in: dict[str, list[Point]], lefts: dict[str, float], least: float) -> None:
-        """Append one line's estimates, each under the last."""
-        canvas = self.canvas
+        """Append one line's estimates, each under the last, in the order of the legend."""
+        canvas, series = self.canvas, self.legend.series
+        points_in = {panel: sorted(own, key=lambda one: series[one.series].place) for panel, own in points_in.items()}
         cells = {panel: list(map(self._wrapped_cells, points)) for panel, points in points_in.items()}
         pitches = {
             panel: [LEADING * max([1, *map(len, own)]) - 1 if self.numbered else 10 for own in printed]
@@ -210,16 +210,16 @@ class _Forest:
                 draw_benchmark(canvas, mark, pen, self.scales[panel], across)
 
     def _ticks(self, scale: Scale, left: float) -> None:
-        """Where every estimate has its label, the ends of the axis and zero are enough."""
+        """Zero has a label, and others at even steps from it: as many as fit, or up to six if the estimates have theirs."""
         y, labels = self.canvas.height, scale.labels
         places = [left + self.plot_width * scale.share(tick) for tick in scale.ticks]
         for x in places:
             self.canvas.line([(x, y), (x, y + 4)], Pen(RULE), layer=2)
         zero = scale.ticks.index(min(scale.ticks, key=abs))
-        stride = math.ceil((widest(labels, SMALL) + 10) / (places[1] - places[0]))
-        wanted = [zero, 0, len(labels) - 1] if self.labelled else range(zero % stride, len(labels), stride)
-        for x, label in spaced([(places[place], labels[place]) for place in wanted]):
-            self.canvas.text(x, y + 11, [label], SMALL, "center")
+        fitting = (widest(labels, SMALL) + 10) / (places[1] - places[0])
+        stride = math.ceil(max(fitting, len(labels) / 6 if self.labelled else 1))
+        for place in range(zero % stride, len(labels), stride):
+            self.canvas.text(places[place], y + 11, [labels[place]], SMALL, "center")
 
     def _x(self, panel: str, left: float, value: float) -> float:
         return left + self.plot_width * self.scales[panel].share(value)

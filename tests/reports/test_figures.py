@@ -150,6 +150,13 @@ def test_a_corpus_keeps_its_look_and_no_other_series_has_it(kind):
     assert look("forum", corpora=["forum"]) == ({"#0072b2": 13}, [])
 
 
+def test_corpora_stand_in_the_same_order_on_every_line():
+    points = [Point("grit", Estimate(0.5), name, label=f"in {name}") for name in ("blog", "forum")]
+    words = lay_out(Forest("f", "F", "r", points), corpora=["forum", "blog"]).words
+    heights = {one.text: one.baseline for one in words}
+    assert heights["in forum"] < heights["in blog"]
+
+
 def test_four_traits_in_three_corpora_take_a_quarter_of_a_page():
     assert lay_out(judged("abc", benchmarks=[Benchmark("Yes", 0.5, yes="above")]), corpora="abc").height <= 250
 
