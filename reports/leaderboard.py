@@ -1,22 +1,32 @@
-"""The table of a paper, with models down and traits across, as HTML, Markdown, CSV and a LaTeX `tabular`."""
+"""The table of a paper, with models down and traits across, as HTML, Markdown, CSV and LaTeX."""
 
 import csv
 import io
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field
 from functools import partial
 from itertools import groupby
 from pathlib import Path
-from typing import Literal, NamedTuple
+from typing import Literal, NamedTuple, TypeVar
 
-from reports.escaping import latex_text, markdown_text, one_line, spreadsheet_text
+from reports.escaping import markdown_text, one_line, spreadsheet_text
+from reports.floats import Column, PaperTable, Phrase, floats
 from reports.schema import Estimate
 from reports.wording import interval, number
 
 LEVEL = "†"
 """Marks a result that is not clearly behind the best."""
 
+_MOST_PRINTED_COLUMNS = 6
 _TEMPLATES = Path(__file__).with_name("templates")
+_LATEX_OPENING = r"""% Needs booktabs. \input it where the tables should go.
+% Inside a float of your own they give up their floats, and with graphicx shrink to its width.
+\begingroup\ifinner\renewcommand{\caption}[1]{#1\par}\renewcommand{\addtocounter}[2]{}%
+\renewenvironment{table}[1][]{\par}{\par}\renewenvironment{table*}[1][]{\par\begin{lrbox}0\minipage{\textwidth}}
+{\endminipage\end{lrbox}\noindent\resizebox{\linewidth}{!}{\usebox0}\par}\fi"""
+
+_Cell = TypeVar("_Cell")
 
 
 class Placing(NamedTuple):
@@ -69,7 +79,17 @@ class Panel:
     def groups(self) -> list[tuple[str, int]]:
         return [(group, len(list(own))) for group, own in groupby(column.group for column in self.columns)]
 
-    def rows(self, cell: Callable[[BoardColumn, Placing], str]) -> Iterator[tuple[str, list[str]]]:
+    def parts(self) -> Iterator["Panel"]:
+        """Runs of columns that fit a sheet of paper. If all do not fit, each group starts a run."""
+        count, start = len(self.columns), 0
+        for size in [size for _, size in self.groups] if count > _MOST_PRINTED_COLUMNS else [count]:
+            step = math.ceil(size / math.ceil(size / _MOST_PRINTED_COLUMNS))
+            for first in range(start, start + size, step):
+                run = slice(first, min(first + step, start + size))
+                yield Panel(self.title, self.columns[run], {model: own[run] for model, own in self.lines.items()})
+            start += size
+
+    def rows(self, cell: Callable[[BoardColumn, Placing], _Cell]) -> Iterator[tuple[str, list[_Cell]]]:
         for model, results in self.lines.items():
             yield model, list(map(cell, self.columns, results))
 
@@ -134,51 +154,16 @@ def to_csv(board: Board) -> str:
 
 
 def latex(board: Board) -> str:
-    """One `tabular`, which shrinks if it is wider than the line or taller than the page."""
-    places = _places(board.panels)
-    width, lines = 1 + max(map(max, places)), list[str]()
-    for panel, own in zip(board.panels, places, strict=True):
-        spans, rules, last = [], [], 0
-        for group, members in groupby(zip(panel.columns, own, strict=True), lambda member: member[0].group):
-            first, last = last + 1, max(place for _, place in members)
-            spans.append(rf"\multicolumn{{{last - first + 1}}}{{c}}{{{latex_text(group)}}}")
-            rules.append(rf"\cmidrule(l){{{first + 1}-{last + 1}}}")
-        rows = [("Model", [latex_text(column.short) for column in panel.columns]), *panel.rows(_latex_cell)]
-        placed = ({0: latex_text(model), **dict(zip(own, cells, strict=True))} for model, cells in rows)
-        head, *body = (" & ".join(cells.get(place, "") for place in range(width)) + r" \\" for cells in placed)
-        title = rf"\multicolumn{{{width}}}{{@{{}}l}}{{\textit{{{latex_text(panel.title)}}}}} \\"
-        opening = [r"\midrule" if lines else r"\toprule", title, " & ".join(["", *spans]) + r" \\", "".join(rules)]
-        lines += [*opening, head, r"\midrule", *body]
-    notes = [*(f"{panel.title}: {' '.join(panel.notes)}" for panel in board.panels), *board.notes]
-    return "\n".join(
-        [
-            r"% Needs booktabs and graphicx. \input it inside table or table*. For the caption:",
-            *(f"% {latex_text(note)}" for note in notes),
-            r"\begingroup\footnotesize\setlength{\tabcolsep}{3.3pt}%",
-            rf"\sbox0{{\begin{{tabular}}{{@{{}}l{'c' * (width - 1)}@{{}}}}",
-            *lines,
-            r"\bottomrule",
-            r"\end{tabular}}%",
-            r"\ifdim\wd0>\linewidth\sbox0{\resizebox{\linewidth}{!}{\usebox0}}\fi",
-            r"\ifdim\dimexpr\ht0+\dp0>0.85\textheight\sbox0{\resizebox*{!}{0.85\textheight}{\usebox0}}\fi",
-            "\\noindent\\usebox0\\endgroup\n",
-        ]
-    )
+    """A table for each panel. Each has all its notes, so that it can be used alone."""
+    tables = []
+    for panel in board.panels:
+        columns = [Column("Model", "l"), *(Column(column.short, over=column.group) for column in panel.columns)]
+        rows = [[[Phrase(model)], *cells] for model, cells in panel.rows(_latex_cell)]
+        notes = [" ".join(panel.notes), " ".join(board.notes)]
+        tables.append(floats(PaperTable(panel.title, columns, {"": rows}, notes=notes)))
+    return "\n\n".join([_LATEX_OPENING, *tables, "\\endgroup\n"])
 
 
-def _places(panels: list[Panel]) -> list[list[int]]:
-    """Each column's place in the `tabular`, from 1, so that the main columns line up, and so do the last ones."""
-    mains = [next(at for at, column in enumerate(panel.columns) if column.is_main) for panel in panels]
-    after = [len(panel.columns) - main - 1 for panel, main in zip(panels, mains, strict=True)]
-    middle, end = max(mains) + 1, max(mains) + 1 + max(after)
-    return [
-        [*range(1, main + 1), middle, *range(end - count + 1, end + 1)]
-        for main, count in zip(mains, after, strict=True)
-    ]
-
-
-def _latex_cell(column: BoardColumn, result: Placing) -> str:
-    value = latex_text(column.value(result)).replace("—", "--")
-    marked = {"best": rf"\textbf{{{value}}}", "level": rf"{value}\rlap{{$^\dagger$}}"}.get(result.standing, value)
-    spread = column.spread(result).replace("±", r"$\pm$")
-    return marked + (rf"\,\,{{\tiny{spread}}}" if spread else "")
+def _latex_cell(column: BoardColumn, result: Placing) -> list[Phrase]:
+    value = column.value(result) + LEVEL * (result.standing == "level")
+    return [Phrase(value, "textbf" if result.standing == "best" else ""), Phrase(column.spread(result))]

@@ -3,6 +3,7 @@
 import io
 import math
 from collections.abc import Sequence
+from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
@@ -71,6 +72,15 @@ def save_figure(figure: Figure | Canvas, path: str | Path, *, corpora: Sequence[
         dpi = min(_PNG_DPI, _MOST_PNG_PIXELS / max(width, height))
         drawing.savefig(file, format=format, dpi=dpi, facecolor="white", metadata=_UNDATED[format])
     return file
+
+
+def trims(figure: Figure, tallest: float, *, corpora: Sequence[str] = ()) -> list[tuple[float, float]]:
+    """For each piece of a saved figure, the points to trim below it and above it."""
+    canvas = lay_out(figure, FILE_WIDTH, corpora=corpora)
+    cuts = list(accumulate(piece.height for piece in canvas.pieces(tallest)[:-1]))
+    below = [(canvas.height + _MARGIN - cut) * _POINTS_PER_UNIT for cut in cuts]
+    above = [(_MARGIN + cut) * _POINTS_PER_UNIT for cut in cuts]
+    return list(zip([*below, 0.0], [0.0, *above], strict=True))
 
 
 class _Painting(Artist):

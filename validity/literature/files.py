@@ -5,6 +5,7 @@ import math
 import re
 from collections.abc import Callable, Sequence
 from functools import partial
+from itertools import takewhile
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +14,7 @@ import pyarrow as pa
 from pyarrow import csv
 
 from reports.escaping import latex_text, markdown_text, one_line, spreadsheet_text
+from reports.floats import Column, PaperTable, Phrase, document, labelled
 from reports.wording import capitalised
 from validity.errors import InputError
 from validity.literature.pools import TraitPool, pooled_rows
@@ -25,18 +27,6 @@ _Pools = Sequence[TraitPool] | None
 _NEGATIVE = re.compile(r"-[\d.,]+ ?%?")
 _MINUS = re.compile(r"(?<![^ ])-(?=[\d.])")
 _MOST_SHEET_ROWS = 2**20 - 1
-_LATEX_PAGE = r"""\documentclass{article}
-\usepackage[T1]{fontenc}
-\usepackage{lmodern, array, booktabs, longtable}
-\usepackage[a4paper, margin=2cm]{geometry}
-\begin{document}
-
-%s
-
-\end{document}
-"""
-_LATEX_LINE = 126
-"""How many digits of a table's type fit on a line. A column's padding takes a little over two."""
 
 
 def check_suffix(path: Path) -> None:
@@ -158,37 +148,18 @@ def _markdown(studies: Studies, pools: _Pools) -> str:
 
 
 def _latex(studies: Studies, pools: _Pools) -> str:
-    blocks = []
+    blocks, count = [], 0
     for table in map(_footnoted, text_tables(studies, pools)):
-        title, notes = latex_text(table.title), [rf"\noindent {latex_text(note)}\par" for note in table.notes]
         if not table.columns:
-            blocks.append("\n".join([rf"\medskip\noindent\textit{{{title}}}\par", r"{\footnotesize", *notes, "}"]))
+            blocks += [rf"\textit{{{latex_text(table.title)}}}", *map(latex_text, table.notes)]
             continue
-        headings, *rows = (" & ".join(row) + r" \\" for row in _typeset(table, latex_text))
-        head = [r"\toprule", headings, r"\midrule"]
-        lines = [
-            r"{\footnotesize\setlength{\tabcolsep}{4pt}\setlength{\LTpost}{4pt}\setlength{\LTcapwidth}{\linewidth}",
-            rf"\begin{{longtable}}{{@{{}}{_latex_columns(table)}@{{}}}}",
-            rf"\caption{{{title}}} \\",
-            *[*head, r"\endfirsthead", *head, r"\endhead", *rows, r"\bottomrule", r"\end{longtable}", *notes, "}"],
-        ]
-        blocks.append("\n".join(lines))
-    return _LATEX_PAGE % "\n\n".join(blocks)
-
-
-def _latex_columns(table: TextTable) -> str:
-    """Fixed widths, so that one run of pdflatex aligns them. If the line is too short, the widest give way."""
-    widths = {}
-    for name, cells in table.columns.items():
-        longest = max(map(len, cells))
-        widths[name] = max(len(name) + 1.5, (1.1 if name in WORD_COLUMNS else 1) * longest + 1.5)
-    room = _LATEX_LINE - 2.2 * (len(widths) - 1)
-    limit = next((most for most in range(60, 6, -1) if sum(min(each, most) for each in widths.values()) <= room), 6)
-    sides = {name: r"\raggedright" if name in WORD_COLUMNS else r"\raggedleft" for name in widths}
-    return "".join(
-        rf">{{{sides[name]}\arraybackslash\hspace{{0pt}}}}p{{{min(width, limit) / _LATEX_LINE:.3f}\linewidth}}"
-        for name, width in widths.items()
-    )
+        headings, *rows = _typeset(table, str)
+        sides = [name in WORD_COLUMNS for name in table.columns]
+        columns = [Column(heading, "l" if is_words else "r") for heading, is_words in zip(headings, sides, strict=True)]
+        cells = [[[Phrase(cell)] for cell in row] for row in rows]
+        count, stubs = count + 1, len(list(takewhile(bool, sides)))
+        blocks.append(labelled(f"Table {count}", PaperTable(table.title, columns, {"": cells}, stubs, table.notes)))
+    return document(blocks)
 
 
 _WRITERS: dict[str, Callable[[Studies, _Pools, Path], None]] = {
