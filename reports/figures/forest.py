@@ -210,7 +210,7 @@ class _Forest:
                 draw_benchmark(canvas, mark, pen, self.scales[panel], across)
 
     def _ticks(self, scale: Scale, left: float) -> None:
-        """Zero has a label, and others at even steps from it: as many as fit, or up to six if the estimates have theirs."""
+        """Labels stand at even steps from zero: as many as fit, or up to six if the estimates have theirs."""
         y, labels = self.canvas.height, scale.labels
         places = [left + self.plot_width * scale.share(tick) for tick in scale.ticks]
         for x in places:
