@@ -7,6 +7,9 @@ from reports.questions import NO_IS_HARMLESS, consequence, evidence_name, questi
 from reports.schema import Finding, Judgement, Record, Section, Verdict
 from reports.wording import capitalised, listing, sentence
 
+_MOST_GROWTH = 10
+"""Nobody can be asked for more times their people than this."""
+
 
 def warnings(audit: Record, predictor: str, *, one_of_each: bool = False) -> list[Statement]:
     """Every fault, the weightiest first, or only the weightiest of each kind."""
@@ -51,7 +54,7 @@ def requests(audit: Record) -> list[Statement]:
         for text in filter(None, wanted):
             asked.setdefault(sentence(capitalised(text)), at)
     listed = [Statement("", text, at) for text, at in asked.items()]
-    return [*listed[:1], *_more_people(audit), *listed[1:], *_revision(audit)]
+    return [*listed[:2], *_revision(audit), *listed[2:3], *_more_people(audit), *listed[3:]]
 
 
 def _by_weight(audit: Record, predictor: str | None) -> list[tuple[int, Section, Finding]]:
@@ -73,7 +76,8 @@ def _judgements(audit: Record, verdict: Verdict) -> list[tuple[Section, Judgemen
 def _more_people(audit: Record) -> Iterator[Statement]:
     """Enough for half of the verdicts that people can settle. The rest often need many times more."""
     unclear = [pair for pair in _judgements(audit, Verdict.INCONCLUSIVE) if pair[0].evidence != "content"]
-    needs = sorted(judgement.people_needed for _, judgement in unclear if judgement.people_needed)
+    most = _MOST_GROWTH * max(audit.people.values(), default=0)
+    needs = sorted(one.people_needed for _, one in unclear if one.people_needed and one.people_needed <= most)
     if needs:
         people = needs[(len(needs) - 1) // 2]
         settled = sum(need <= people for need in needs)

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reports.gauges import Gauge, dissent, gauges
-from reports.overview import Statement, is_assessed, judged_traits, judgement_on, numbered, was_left_out
-from reports.questions import BY_CONSEQUENCE, NO_IS_HARMLESS, consequence, question_of, yardstick
+from reports.overview import NO_APPROVAL, Statement, is_assessed, judged_traits, judgement_on, numbered, was_left_out
+from reports.questions import BY_CONSEQUENCE, NO_IS_HARMLESS, TOPICS, consequence, question_of, yardstick
 from reports.schema import Judgement, Record, Section, Verdict
 from reports.wording import capitalised, listing, sentence, trait_name
 
@@ -24,16 +24,16 @@ _BY_GROUND = {
     "extremes": "A few extreme values decide whether the score tracks this trait",
     "constant": "Everyone gets the same score",
 }
-_STANDING_IN = {
-    Verdict.SUPPORTED: " closely enough to stand in for {yardstick}",
-    Verdict.CONTRADICTED: ", but too weakly to stand in for {yardstick}",
-    Verdict.INCONCLUSIVE: ", but is not shown to be strong enough to stand in for {yardstick}",
-    Verdict.NOT_ASSESSED: "",
+_TRACKING = {
+    Verdict.SUPPORTED: "The score tracks this trait closely enough to stand in for {yardstick}",
+    Verdict.CONTRADICTED: "The score is too weak to stand in for {yardstick}, though it does track this trait",
+    Verdict.INCONCLUSIVE: "The score is not shown to be strong enough to stand in for {yardstick}, though it does "
+    "track this trait",
+    Verdict.NOT_ASSESSED: "The score tracks this trait",
 }
-
-
+"""By the verdict on standing in. The weakness leads, since a reader may stop there."""
 _NOT_TRACKED = {Verdict.CONTRADICTED: "it does not track it", Verdict.INCONCLUSIVE: "it is not shown to track it"}
-_NOT_STANDING_IN = {Verdict.CONTRADICTED: "it is too weak for that", Verdict.INCONCLUSIVE: "that is not shown"}
+_NOT_STANDING_IN = {Verdict.CONTRADICTED: "it is too weak", Verdict.INCONCLUSIVE: "that is unclear"}
 
 
 class _Core(NamedTuple):
@@ -62,6 +62,30 @@ def trait_answers(audit: Record, predictor: str, *, grouped: bool = False) -> li
     return answers
 
 
+def in_short(audit: Record, predictor: str) -> Statement:
+    """Which scores can stand in and what failed, for a reader who reads no further. It is not a verdict on a use."""
+    sections = {section.evidence: section for _, section in numbered(audit, predictor)}
+    judged = {kind: section.judgements for kind, section in sections.items() if is_assessed(section)}
+    standing = [one for one in judged.get("convergent", []) if one.verdict is Verdict.SUPPORTED]
+    strong = f"strong enough to stand in for {yardstick(audit)}"
+    if standing:
+        is_local = any(other.verdict is not Verdict.SUPPORTED for one in standing for other in one.elsewhere)
+        whose = "Every score is" if standing == judged["convergent"] else ""
+        whose = whose or f"Only for {listing(one.trait for one in standing)} is the score shown to be"
+        told = [f"{whose} {strong}{', though not in every corpus' * is_local}."]
+    elif "convergent" in judged:
+        told = [f"No score is shown to be {strong}."]
+    else:
+        told = [f"Whether any score is {strong} was not tested."]
+    failed = (kind for kind in TOPICS if any(map(_first_no, judged.get(kind, []))))
+    if topics := dict.fromkeys(TOPICS[kind] for kind in sorted(failed, key=lambda kind: consequence(sections[kind]))):
+        told.append(f"There are clear failures on {_all(topics)}.")
+    is_fair = "fairness" in judged and all(one.verdict is Verdict.SUPPORTED for one in judged["fairness"])
+    if not is_fair and TOPICS["fairness"] not in topics:
+        told.append("Fairness across groups is not established.")
+    return Statement("In short.", " ".join(told), sequel=NO_APPROVAL)
+
+
 def untested(audit: Record, predictor: str) -> str:
     """What is known of no trait."""
     sections = [one for _, one in numbered(audit, predictor) if not is_assessed(one) and _counts(one)]
@@ -79,7 +103,9 @@ def _core(sections: dict[str, Section], trait: str) -> _Core:
     if signal.ground in _BY_GROUND:
         return _Core(_BY_GROUND[signal.ground], [] if signal.ground == "confounded" else adjusted)
     if signal.verdict is Verdict.SUPPORTED:
-        claim = f"The score tracks this trait{_STANDING_IN[convergent.verdict]}{_exceptions(signal, convergent)}"
+        claim = _TRACKING[convergent.verdict]
+        if exceptions := _exceptions(signal, convergent):
+            claim = f"In {signal.domain}, t{claim[1:]}{exceptions}"
         return _Core(claim, agreement or adjusted, is_tracked=True)
     if signal.verdict is Verdict.CONTRADICTED:
         return _Core("The score does not track this trait to any useful degree", adjusted)

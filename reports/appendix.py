@@ -17,9 +17,8 @@ class Listing(NamedTuple):
 
 def key(audit: Record, grids: list[grid.Grid]) -> list[str]:
     """How to read the opening pages."""
-    if not grids:
-        return [overview.reading_aid(audit)]
-    return [grid.key(grids), overview.reading_aid(audit), overview.NO_OVERALL_SCORE]
+    verdicts = [grid.key(grids)] if grids else []
+    return [*verdicts, overview.reading_aid(audit)] + [overview.NO_APPROVAL] * (bool(grids) and audit.kind != "audit")
 
 
 def basis(audit: Record) -> str:

@@ -1,13 +1,14 @@
 """The number that a verdict rests on, as the answer, the grid and the figure all print it."""
 
+from collections.abc import Iterable
 from typing import NamedTuple
 
 from msgspec.structs import replace
 
 from reports.schema import Estimate, Judgement, Section, Standard, Verdict
-from reports.wording import interval, number
+from reports.wording import interval, listing, number
 
-CAVEAT = "†"
+_CAVEAT = "†"
 _MOST_DIGITS = 4
 
 
@@ -30,7 +31,7 @@ class Gauge(NamedTuple):
     @property
     def marked(self) -> str:
         """The answer, with a sign if something besides the number decided it."""
-        return self.answer + CAVEAT * bool(self.judgement.caveat)
+        return self.answer + _CAVEAT * bool(self.judgement.caveat)
 
     @property
     def value(self) -> str:
@@ -82,6 +83,11 @@ def dissent(section: Section, judgement: Judgement) -> list[Gauge]:
     return [
         other for other in others if other.judgement.verdict is not Verdict.NOT_ASSESSED and own.disagrees_with(other)
     ]
+
+
+def footnote(caveats: Iterable[str]) -> str:
+    told = listing(caveats, "or", most=4)
+    return told and f"{_CAVEAT} The number alone does not decide here: {told}."
 
 
 def bar(*standards: Standard) -> str:

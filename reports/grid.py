@@ -3,8 +3,17 @@
 from collections import Counter
 from typing import NamedTuple
 
-from reports.gauges import CAVEAT, bar, dissent, gauges, region
-from reports.overview import MEANINGS, is_assessed, judged_predictors, judged_traits, judgement_on, numbered, place
+from reports.gauges import bar, dissent, footnote, gauges, region
+from reports.overview import (
+    FAULT_WEIGHT,
+    MEANINGS,
+    is_assessed,
+    judged_predictors,
+    judged_traits,
+    judgement_on,
+    numbered,
+    place,
+)
 from reports.questions import NO_IS_HARMLESS, evidence_name, question_of
 from reports.schema import Judgement, Record, Section, Standard, Verdict
 from reports.wording import capitalised, sentence, trait_name
@@ -22,6 +31,7 @@ class GridCell(NamedTuple):
     notes: tuple[str, ...] = ()
     """What the line's own label cannot say for all its cells, and the corpora that disagree."""
     reason: str = ""
+    caveat: str = ""
 
     @property
     def lines(self) -> list[str]:
@@ -38,6 +48,8 @@ class GridLine(NamedTuple):
     cells: list[GridCell]
     """One for each column, or a single one for them all."""
     is_no_harmless: bool = False
+    warning: str = ""
+    """Sends the reader to a fault that the verdicts do not show."""
 
 
 class Grid(NamedTuple):
@@ -101,16 +113,18 @@ def tally(audit: Record) -> Grid:
 def key(shown: list[Grid]) -> str:
     """What the verdicts and marks in these grids mean."""
     text = " ".join(f"{verdict.answer}: {meaning}." for verdict, meaning in MEANINGS.items())
-    cells = [cell for grid in shown for line in grid.lines for cell in line.cells]
-    if any(cell.answer.endswith(CAVEAT) for cell in cells):
-        text += f" {CAVEAT} Something besides this number decided, as its section of the full report says."
-    return text
+    caveats = dict.fromkeys(cell.caveat for grid in shown for line in grid.lines for cell in line.cells if cell.caveat)
+    return " ".join(filter(None, [text, footnote(caveats)]))
 
 
 def _line(audit: Record, at: int, section: Section, traits: list[str]) -> GridLine:
     name, asked = evidence_name(section), question_of(audit, section).asked
+    warning = "See the warnings." * (
+        audit.kind == "audit" and any(one.weight >= FAULT_WEIGHT for one in section.findings)
+    )
     if not is_assessed(section):
-        return GridLine(at, name, asked, "", [GridCell(Verdict.NOT_ASSESSED.answer, Verdict.NOT_ASSESSED)])
+        cell = GridCell(Verdict.NOT_ASSESSED.answer, Verdict.NOT_ASSESSED)
+        return GridLine(at, name, asked, "", [cell], warning=warning)
     own = [gauges(section, judgement_on(section, trait))[0] for trait in traits]
     shown = [gauge for gauge in own if gauge.value]
     by_symbol: dict[str, list[Standard]] = {}
@@ -130,7 +144,7 @@ def _line(audit: Record, at: int, section: Section, traits: list[str]) -> GridLi
         sentences.append(", ".join(filter(None, shared)))
     basis = " ".join(sentence(capitalised(text)) for text in sentences if text)
     cells = [_cell(section, judgement_on(section, trait), told) for trait in traits]
-    return GridLine(at, name, asked, basis, cells, section.evidence in NO_IS_HARMLESS)
+    return GridLine(at, name, asked, basis, cells, section.evidence in NO_IS_HARMLESS, warning)
 
 
 def _cell(section: Section, stored: Judgement, told: _Told) -> GridCell:
@@ -146,6 +160,7 @@ def _cell(section: Section, stored: Judgement, told: _Told) -> GridCell:
     others = sorted(dissent(section, stored), key=lambda other: other.answer != Verdict.CONTRADICTED.answer)
     for other in others[:_MOST_CORPORA]:
         answer, is_alike = other.answer * (other.answer != own.answer), other.standard.symbol == own.standard.symbol
-        notes.append(" ".join(filter(None, [f"{other.judgement.domain}:", answer, other.value * is_alike])))
+        what = other.value if is_alike else other.standard.symbol and f"on {other.standard.symbol}"
+        notes.append(" ".join(filter(None, [f"{other.judgement.domain}:", answer, what])))
     notes += [f"and {len(others) - _MOST_CORPORA} more"] * (len(others) > _MOST_CORPORA)
-    return GridCell(own.marked, judgement.verdict, own.value, own.interval, tuple(notes), judgement.reason)
+    return GridCell(own.marked, judgement.verdict, own.value, own.interval, tuple(notes), judgement.reason, own.caveat)

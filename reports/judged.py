@@ -1,6 +1,6 @@
 """A section's own figure: the very numbers that its verdicts rest on, with the threshold drawn."""
 
-from reports.gauges import CAVEAT, Gauge, bar, gauges
+from reports.gauges import Gauge, bar, footnote, gauges
 from reports.schema import Benchmark, Forest, Point, Section, Standard
 from reports.wording import capitalised, trait_name
 
@@ -19,8 +19,7 @@ def judged_figure(section: Section) -> Forest | None:
     if len(subjects) == 1 and (subject := subjects.pop()):
         title += f": {subject}"
     thresholds = [mark for standard, panel in panels.items() for mark in _threshold(standard, panel)]
-    caveats = dict.fromkeys(gauge.caveat for gauge in shown if gauge.caveat)
-    caption = f"{CAVEAT} Not decided by this number alone: {'; '.join(caveats)}." if caveats else ""
+    caption = footnote(dict.fromkeys(gauge.caveat for gauge in shown if gauge.caveat))
     return Forest(section.evidence, title, "" if standards[1:] else standards[0].symbol, points, thresholds, caption)
 
 

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from math import ceil
 
 from reports import advice
-from reports.answers import trait_answers, untested
+from reports.answers import in_short, trait_answers, untested
 from reports.grid import Grid, GridLine, grids, tally
 from reports.overview import Statement, judged_predictors, judged_traits, place
 from reports.schema import Record
@@ -12,6 +12,7 @@ from reports.tables import MOST_LINES, TableSheet, sheets
 
 _MOST_ANSWERS = 10
 """Of one predictor. More traits are answered in groups."""
+_MOST_REQUESTS = 5
 _MOST_IN_BRIEF = 2
 """Predictors that a brief answers for."""
 _BRIEF_LINES, _LINE_LENGTH, _BRIEF_TABLE = 92, 105, 12
@@ -51,6 +52,8 @@ class Opening:
 def opening(audit: Record, *, brief: bool = False) -> Opening:
     """A brief gives up detail, step by step, until it fits two pages."""
     made = _whole(audit, _BRIEF_TABLE if brief else MOST_LINES)
+    if brief:
+        del made.requests[_MOST_REQUESTS:]
     if not brief or _lines(made) <= _BRIEF_LINES:
         return made
     predictors = judged_predictors(audit) if audit.kind == "audit" else []
@@ -97,7 +100,7 @@ def _part(audit: Record, predictor: str, *, grouped: bool = False) -> Summary:
         answers.append(Statement("Not tested for any trait:", unknown))
     return Summary(
         predictor if audit.predictors[1:] else "",
-        answers,
+        [in_short(audit, predictor), *answers],
         advice.warnings(audit, predictor, one_of_each=grouped),
         advice.for_one_person(audit, predictor),
     )
@@ -111,6 +114,6 @@ def _lines(made: Opening) -> float:
 
 
 def _height(line: GridLine) -> float:
-    label = ceil(len(line.question) / 40) + ceil(len(line.basis) / 44)
+    label = ceil(len(line.question) / 40) + ceil(len(line.basis + line.warning) / 44)
     width = 85 / len(line.cells)
     return 0.3 + 0.8 * max(label, *(sum(ceil(len(text) / width) for text in cell.lines) for cell in line.cells))

@@ -82,7 +82,7 @@ def _text_grid(shown: grid.Grid) -> TextGrid:
     groups = {
         group: [
             [
-                list(filter(None, [f"{line.number}. {line.question}", line.basis])),
+                list(filter(None, [f"{line.number}. {line.question}", f"{line.basis} {line.warning}".strip()])),
                 *(cell.lines for cell in line.cells),
             ]
             for line in lines

@@ -8,16 +8,13 @@ from reports.schema import MEAN, Judgement, Record, Section, Verdict
 from reports.wording import counted, listing
 
 MEANINGS = {
-    Verdict.SUPPORTED: "the whole range meets the rule",
-    Verdict.CONTRADICTED: "the whole range fails it",
-    Verdict.INCONCLUSIVE: "the data cannot tell, which is not a pass",
+    Verdict.SUPPORTED: "the whole range in brackets meets the threshold",
+    Verdict.CONTRADICTED: "all of it fails",
+    Verdict.INCONCLUSIVE: "too close to call, since the range crosses the threshold; it is not a pass",
     Verdict.NOT_ASSESSED: "these data could not test it",
 }
 SIMULATED = "Simulated data. These results describe no real people and no real product."
-NO_OVERALL_SCORE = (
-    "Each verdict is about one kind of evidence for one trait. They do not add up to a score, "
-    "and none makes a predictor valid for a use or compliant with a law."
-)
+NO_APPROVAL = "A Yes answers one question: Yeses do not add up to a score, or make any use valid or lawful."
 FAULT_WEIGHT, RESULT_WEIGHT = 70, 50
 
 

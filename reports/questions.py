@@ -19,8 +19,8 @@ class Question(NamedTuple):
 
     @property
     def unknown(self) -> str:
-        """What follows "whether it". Only a Yes must be limited to what was compared."""
-        return self.yes.replace("the groups compared", "groups")
+        """What follows "whether it". Only a Yes must say its limits."""
+        return self.yes.replace("the groups compared", "groups").partition(", which")[0]
 
 
 _MEASURES, _STEADY = "Does it measure the trait?", "Is it steady?"
@@ -96,7 +96,7 @@ QUESTIONS = {
     ),
     "incremental": Question(
         _USEFUL,
-        "Does it add to {yardstick}? It need not.",
+        "Does it add to {yardstick}? (Optional)",
         "adds to what {yardstick} says about outcomes",
         "adds nothing of note to {yardstick}, which is no fault in a stand-in",
         "an outcome and questionnaire answers for the same people",
@@ -112,9 +112,9 @@ QUESTIONS = {
     ),
     "leakage": Question(
         _GROUNDS,
-        "Does it work without reading the answer?",
-        "works when people do not name their trait",
-        "leans on having seen the answer",
+        "Does it work with personality words hidden?",
+        "works with personality words hidden",
+        "leans on having seen the labels",
         "texts that name a trait or type, scored with and without those words",
         "Scores of the same texts with and without the words that name a personality trait or type",
     ),
@@ -131,6 +131,23 @@ QUESTIONS = {
         "Has it changed?", "Are the scores the same as before?", "is the same as before", "has changed"
     ),
 }
+_WITHOUT_RETEST = {
+    "asked": "Do parts of a person's text agree? (Not a retest)",
+    "yes": "agrees across parts of a person's text, which is easier than a retest",
+}
+TOPICS = {
+    "signal": "tracking the trait",
+    "discriminant": "keeping traits apart",
+    "factorial": "keeping traits apart",
+    "reliability": "repeatability",
+    "robustness": "irrelevant edits",
+    "generalizability": "other kinds of text",
+    "criterion": "outcomes",
+    "content": "agreement with experts",
+    "leakage": "having seen the labels",
+    "fairness": "fairness across groups",
+}
+"""What a score can fail on."""
 NO_IS_HARMLESS = ("incremental",)
 """A score that adds nothing to the questionnaire may still be a faithful stand-in."""
 BY_CONSEQUENCE = ("signal", "fairness", "reliability", "robustness", "criterion", "generalizability")
@@ -145,6 +162,8 @@ def question_of(audit: Record, section: Section) -> Question:
     """A kind that this release does not know keeps its own question."""
     if (known := QUESTIONS.get(section.evidence)) is None:
         return Question("Other evidence", section.question)
+    if section.evidence == "reliability" and section.rows and all(row.statistic != "retest_r" for row in section.rows):
+        known = known._replace(**_WITHOUT_RETEST)
     return Question(*(text.format(yardstick=yardstick(audit)) for text in known))
 
 

@@ -23,12 +23,12 @@ from tests.reports.record_checks import (
 )
 
 _CORE_CLAIMS = {
-    "The score tracks": ("signal", {YES}),
+    "(?:The|, the) score tracks|it does track": ("signal", {YES}),
     "The score does not track|The score is reversed|Everyone gets the same": ("signal", {NO}),
     "cannot show whether the score tracks|seems to be a copy|A few extreme values": ("signal", {UNCLEAR}),
     "Nothing here tests whether": ("signal", {UNTESTED}),
     "closely enough to stand in|is strong enough to stand in": ("convergent", {YES}),
-    "too weak(ly)? to stand in": ("convergent", {NO}),
+    "too weak to stand in": ("convergent", {NO}),
     "not shown to be strong enough": ("convergent", {UNCLEAR}),
 }
 _CUT_SHORT = "The full report has"

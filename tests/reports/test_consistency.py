@@ -117,14 +117,14 @@ def test_a_contradiction_in_a_record_is_found(check, kind, plant, audits):
         ("the_grid_prints_the_record", "** .4", "** .5"),
         ("the_grid_prints_the_record", "blog: No", "blog:"),
         ("the_grid_prints_the_record", "†", ""),
-        ("the_answers_follow_from_the_grid", "but too weakly to", "closely enough to"),
+        ("the_answers_follow_from_the_grid", "is too weak to", "is strong enough to"),
         ("the_answers_follow_from_the_grid", "is not repeatable enough", "is repeatable"),
         ("the_answers_follow_from_the_grid", "it is not known whether it", "it"),
         ("the_answers_follow_from_the_grid", "(r = .", "(r = 1."),
         ("sections_open_with_their_verdicts", "**Unclear for", "**Yes for"),
         ("no_fault_is_left_off", "an impact ratio of", ""),
         ("the_screen_is_plain", "The score tracks", "The optimal predictor tracks"),
-        ("html_says_the_same", "too weakly", "closely enough"),
+        ("html_says_the_same", "too weak", "strong enough"),
     ],
 )
 def test_a_contradiction_on_a_page_is_found(check, old, new, pages):

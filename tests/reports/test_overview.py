@@ -6,7 +6,7 @@ import pytest
 
 import reports
 from reports import advice, appendix
-from reports.answers import section_answer, trait_answers, untested
+from reports.answers import in_short, section_answer, trait_answers, untested
 from reports.chapters import chapters
 from reports.grid import grids
 from reports.opening import opening
@@ -51,8 +51,8 @@ def test_an_answer_says_what_is_shown_ruled_out_and_not_known():
         fairness=judged(UNCLEAR),
         incremental=judged(NO),
     ) == (
-        "The score tracks this trait, but too weakly to stand in for the questionnaire (r = .33 in forum). It is "
-        "repeatable, but moves with irrelevant edits (in forum, typos); it is not known whether it works alike "
+        "The score is too weak to stand in for the questionnaire, though it does track this trait (r = .33 in forum). "
+        "It is repeatable, but moves with irrelevant edits (in forum, typos); it is not known whether it works alike "
         "across groups."
     )
 
@@ -76,7 +76,7 @@ def test_a_repeatable_score_that_is_not_shown_to_track_its_trait_gets_no_praise(
 def test_another_corpus_that_denies_a_yes_is_in_the_answer_the_grid_and_the_section():
     weak = judged(NO, 0.28, "reddit")
     kinds = {"signal": judged(YES), "convergent": judged(YES, 0.7, elsewhere=[weak, judged(YES, 0.68, "blog")])}
-    assert "in reddit it is too weak for that (r = .70 in forum, .28 in reddit)" in answer(**kinds)
+    assert "in reddit it is too weak (r = .70 in forum, .28 in reddit)" in answer(**kinds)
     assert "is not repeatable enough (in reddit)" in answer(reliability=judged(YES, elsewhere=[weak]))
     audit = audit_of(**kinds)
     line = grids(audit, "model")[0].lines[1]
@@ -102,6 +102,23 @@ def test_a_verdict_that_its_number_does_not_explain_is_marked_and_explained():
     assert "not shown to track" in section_answer(audit, audit.sections[0])[0].text
 
 
+def test_the_first_words_say_what_can_stand_in_and_what_failed():
+    weak = audit_of(convergent=judged(NO), robustness=judged(NO), reliability=judged(YES, elsewhere=[judged(NO)]))
+    assert in_short(weak, "model").text == (
+        "No score is shown to be strong enough to stand in for the questionnaire. There are clear failures on "
+        "repeatability and irrelevant edits. Fairness across groups is not established."
+    )
+    local = audit_of(convergent=judged(YES, elsewhere=[judged(UNCLEAR)]), fairness=judged(YES), incremental=judged(NO))
+    assert in_short(local, "model").text.endswith("stand in for the questionnaire, though not in every corpus.")
+    assert "was not tested" in in_short(audit_of(reliability=judged(YES)), "model").text
+
+
+def test_agreement_of_halves_is_never_called_repeatable():
+    audit = audit_of(reliability=judged(YES))
+    audit.sections[0].table("Halves", {}).add("split_half", Estimate(0.8), "openness")
+    assert "repeatable" not in reports.render(audit, "markdown") and "Not a retest" in reports.render(audit, brief=True)
+
+
 def test_observers_are_not_called_the_questionnaire():
     audit = audit_of(signal=judged(YES), convergent=judged(YES))
     audit.provenance = type(audit.provenance)({}, 0, 1, 0.95, settings={"labels_by": "observers"})
@@ -115,7 +132,7 @@ def test_what_was_not_tested_is_asked_for_once_and_what_was_left_out_takes_one_l
     left_out.question = ""
     audit = record(section("signal", judgements=[judged(UNCLEAR, people_needed=900)]), *lacking, left_out)
     asked = [one.text for one in advice.requests(audit)]
-    assert [text.split()[2] for text in asked] == ["sex,", "data", "that"] and "about 900 in all" in asked[1]
+    assert [text.split()[2] for text in asked] == ["sex,", "that", "data"] and "about 900 in all" in asked[2]
     assert untested(audit, "model").startswith("whether the score works alike")
     assert " Content.** Not tested. It was left out of this audit.\n" in reports.render(audit, "markdown")
 
@@ -139,7 +156,7 @@ def test_many_traits_are_answered_in_groups_and_each_keeps_its_cell():
     traits = [f"facet {n}" for n in range(12)]
     judgements = [judged(NO if n < 4 else YES, n / 100, trait=trait) for n, trait in enumerate(traits)]
     made = opening(record(section("signal", judgements=judgements), traits=traits))
-    first, _ = made.parts[0].answers
+    _, first, _ = made.parts[0].answers
     assert first.lead == "facet 0, facet 1, facet 2 and facet 3:" and "(r = .00 to .03 in forum)" in first.text
     assert [name for grid in made.grids for name in grid.headings] == traits
 
