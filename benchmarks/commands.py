@@ -14,6 +14,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import NamedTuple
 
@@ -47,12 +48,43 @@ JOBS = {
         "compare a.csv b.csv c.csv --truth truth.csv --out ranking",
         lambda out: validity.compare(["a.csv", "b.csv", "c.csv"], truth="truth.csv", out=out),
     ),
+    "versions": Job(
+        "people",
+        "compare a.csv b.csv --covariates groups.csv --group region --out versions",
+        lambda out: validity.compare(["a.csv", "b.csv"], covariates="groups.csv", groups="region", out=out),
+    ),
+    "groups": Job(
+        "people",
+        "audit a.csv --truth truth.csv --covariates groups.csv --group sex:region --group age --out groups",
+        lambda out: validity.audit(
+            "a.csv", truth="truth.csv", covariates="groups.csv", groups=["sex:region", "age"], out=out
+        ),
+    ),
+    "raters": Job(
+        "people",
+        "audit a.csv --truth raters.csv --out raters",
+        lambda out: validity.audit("a.csv", truth="raters.csv", out=out),
+    ),
+    "inspect": Job("people", "inspect a.csv truth.csv", lambda _: validity.inspect("a.csv", "truth.csv")),
+    "brief": Job(
+        "people",
+        "report file/audit.json --brief --out brief.html",
+        lambda _: validity.render(validity.load_audit("file/audit.json"), brief=True),
+    ),
     "report": Job(
         "people",
         "report file/audit.json --format html --out again.html",
         lambda _: validity.render(validity.load_audit("file/audit.json"), "html"),
     ),
     "train": Job("authors", "train train.csv --out model", lambda out: validity.train("train.csv", out=out)),
+    "folds": Job(
+        "authors", "train train.csv --folds 5 --out folds", lambda out: validity.train("train.csv", folds=5, out=out)
+    ),
+    "benchmark": Job(
+        "authors",
+        "benchmark --corpus forum=train.csv --model lexical svm --seeds 1 --out table",
+        lambda out: validity.benchmark({"forum": "train.csv"}, ["lexical", "svm"], seeds=1, out=out),
+    ),
     "predict": Job(
         "authors",
         "predict model posts.csv --no-cache --out scores.csv",
@@ -99,6 +131,14 @@ def write_inputs(step: int) -> None:
     extras = {"site": rng.choice(["north", "south", "west"], people), "tenure": rng.gamma(2, 2, people)}
     truth.assign(**extras).round(3).to_csv("truth.csv", index_label="id")
 
+    groups = {"sex": rng.choice(["f", "m"], people), "region": rng.choice(list("abcd"), people)}
+    pd.DataFrame(groups).assign(age=rng.integers(18, 65, people)).to_csv("groups.csv", index_label="id")
+    teams = np.arange(people) // 20
+    ratings = [
+        (truth + rng.normal(0, 1, truth.shape)).assign(rater=[f"r{3 * team + k}" for team in teams]) for k in range(3)
+    ]
+    pd.concat(ratings).round(2).to_csv("raters.csv", index_label="id")
+
     vocabulary = np.array([f"w{number}" for number in range(40_000)], dtype=object)
     for name in ("train", "posts"):
         traits = np.repeat(rng.standard_normal((authors, 5)), 40, axis=0)
@@ -117,6 +157,35 @@ def time_call(name: str, warm_up: str, folder: str) -> None:
         start = time.perf_counter()
         JOBS[name].call(f"call-{time.time_ns()}")
     print(time.perf_counter() - start)
+
+
+def time_statistics(people: int) -> None:
+    """The functions of `validity.stats`, on five traits of four items each."""
+    import numpy as np
+    import pandas as pd
+
+    from validity import stats
+
+    rng = np.random.default_rng(0)
+    factors = {trait: [f"{trait}{item}" for item in range(4)] for trait in TRAITS}
+    answers = np.repeat(rng.standard_normal((people, 5)), 4, axis=1) + rng.standard_normal((people, 20))
+    data, items = pd.DataFrame(answers, columns=[*itertools.chain(*factors.values())]), factors["openness"]
+    calls = {
+        stats.correlation: items[:2],
+        stats.retest: items[:2],
+        stats.icc: [items],
+        stats.alpha: [items],
+        stats.omega: [items],
+        stats.mtmm: [{trait: tuple(own[:2]) for trait, own in factors.items()}],
+        stats.efa: [],
+        stats.cfa: [factors],
+        partial(stats.incremental, base=items[1:3], added=items[3]): items[:1],
+    }
+    for call, arguments in calls.items():
+        call(data[:200], *arguments)
+        start = time.perf_counter()
+        call(data, *arguments)
+        print(f"{getattr(call, 'func', call).__name__} {time.perf_counter() - start:.2f} s", end="; ")
 
 
 def in_child(call: str, folder: Path) -> str:
@@ -141,7 +210,12 @@ def main() -> None:
             call = float(in_child(f"time_call({name!r}, {str(folders[0])!r}, {str(folder)!r})", folder))
             size = f"{SIZES[job.unit][step]:,} {job.unit}"
             print(f"{name:13} {size:15} command {cost.seconds:6.2f} s {cost.megabytes:5.0f} MB; function {call:6.2f} s")
-        print(f"demo: {measure([*VALIDITY, 'demo'], cwd=Path(scratch)).seconds:.1f} s")
+        if arguments.jobs:
+            return
+        for people in SIZES["people"][: len(folders)]:
+            print(f"stats, {people:,} people: {in_child(f'time_statistics({people})', Path(scratch))}")
+        for command in "demo", "power --r 0.3", "power --r 0.3 --groups 5 --n 100000":
+            print(f"{command}: {measure([*VALIDITY, *command.split()], cwd=Path(scratch)).seconds:.1f} s")
 
 
 if __name__ == "__main__":

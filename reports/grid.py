@@ -130,10 +130,11 @@ def _line(audit: Record, at: int, section: Section, traits: list[str]) -> GridLi
     by_symbol: dict[str, list[Standard]] = {}
     for gauge in shown:
         by_symbol.setdefault(gauge.standard.symbol, []).append(gauge.standard)
-    corpora, subjects = ({getattr(gauge.judgement, field) for gauge in shown} for field in ("domain", "about"))
+    corpora = {gauge.judgement.domain for gauge in own if gauge.judgement.verdict is not Verdict.NOT_ASSESSED}
+    subjects = {gauge.judgement.about for gauge in shown}
     has_one_bar = all(", or " not in bar(*alike) for alike in by_symbol.values())
     told = _Told(len(by_symbol) == 1, has_one_bar, len(corpora) == 1, len(subjects) == 1)
-    shared = [min(subjects)] * told.subject + [f"in {min(corpora)}"] * (told.corpus and any(corpora)) if shown else []
+    shared = [*subjects] * told.subject + [f"in {corpus}" for corpus in corpora if corpus] * told.corpus
     if told.quantity:
         label = ", ".join(filter(None, [shown[0].standard.quantity, *shared]))
         sentences = [label, bar(*(gauge.standard for gauge in shown)) * has_one_bar]
@@ -151,12 +152,12 @@ def _cell(section: Section, stored: Judgement, told: _Told) -> GridCell:
     own = gauges(section, stored)[0]
     judgement = own.judgement
     label = [
-        own.standard.symbol * (not told.quantity),
-        f"needs {region(own.standard)}" * (not told.threshold),
+        own.standard.symbol * (not told.quantity and bool(own.value)),
+        f"needs {region(own.standard)}" * (not told.threshold and bool(own.value)),
         judgement.about * (not told.subject and judgement.verdict is Verdict.CONTRADICTED),
         f"in {judgement.domain}" * (not told.corpus and bool(judgement.domain)),
     ]
-    notes = [", ".join(filter(None, label))] if own.value and any(label) else []
+    notes = [", ".join(filter(None, label))] if judgement.verdict is not Verdict.NOT_ASSESSED and any(label) else []
     others = sorted(dissent(section, stored), key=lambda other: other.answer != Verdict.CONTRADICTED.answer)
     for other in others[:_MOST_CORPORA]:
         answer, is_alike = other.answer * (other.answer != own.answer), other.standard.symbol == own.standard.symbol
