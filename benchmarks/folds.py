@@ -10,6 +10,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from sklearn.model_selection import cross_val_predict
+from transformers import AutoConfig, AutoModel, AutoTokenizer
 
 from benchmarks.lexical import like_pipeline, timed
 from benchmarks.mvp_data import material, parser_for
@@ -47,14 +48,14 @@ def against_scikit_learn(file: Path, scratch: Path) -> None:
 
 
 def enlarged(file: Path, times: int, out: Path) -> int:
-    """Copies of the people with each post's words shuffled and one dropped, to be no duplicates. Returns how many."""
+    """Further people, who are dealt the same posts with their words shuffled. Returns how many there are in all."""
     corpus, rng = read_corpus(file), np.random.default_rng(0)
     posts = corpus.posts[["person", "text"]].join(corpus.people.labels, on="person")
-    words = [text.split() for text in posts["text"]]
+    words = [np.array(text.split(), dtype=object) for text in posts["text"]]
     copies = (
         posts.assign(
             person=posts["person"] + f"-{copy}",
-            text=[" ".join(own[at] for at in rng.permutation(len(own))[: len(own) - 1 or 1]) for own in words],
+            text=[" ".join(rng.permuted(words[post])) for post in rng.permutation(len(words))],
         )
         for copy in range(1, times)
     )
@@ -62,10 +63,18 @@ def enlarged(file: Path, times: int, out: Path) -> int:
     return times * len(corpus.ids)
 
 
+def without_layers(encoder: str, folder: Path) -> str:
+    """A stand-in whose vectors take as much memory as the encoder's, and which saves hours of encoding."""
+    AutoModel.from_config(AutoConfig.from_pretrained(encoder, num_hidden_layers=0)).save_pretrained(folder)
+    AutoTokenizer.from_pretrained(encoder).save_pretrained(folder)
+    return str(folder)
+
+
 def main() -> None:
     parser = parser_for(__doc__)
     parser.add_argument("--only", choices=JOBS, nargs="+", default=JOBS)
     parser.add_argument("--times", type=int, default=10, help="copies of the training file, for memory")
+    parser.add_argument("--folds", default="5", help="for memory")
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         scratch = Path(name)
@@ -83,9 +92,10 @@ def main() -> None:
             print(f"MvP: five folds {five:.1f} s, one training {one:.1f} s, ratio {five / one:.2f}", flush=True)
         if "memory" in arguments.only:
             people = enlarged(data.train, arguments.times, large := scratch / "large.parquet")
-            for model, words in {"lexical": [], "MvP": with_mvp}.items():
-                seconds, megabytes = trained(large, *words, "--folds", "5")
-                print(f"five folds of {people:,} people, {model}: {megabytes:,.0f} MB, {seconds:.0f} s", flush=True)
+            stand_in = ["--model", "mvp", "--encoder", without_layers(data.encoder, scratch / "stand-in")]
+            for model, words in {"MvP": stand_in, "lexical": []}.items():
+                seconds, megabytes = trained(large, *words, "--folds", arguments.folds)
+                print(f"{people:,} people, {model}: {megabytes:,.0f} MB, {seconds:.0f} s", flush=True)
 
 
 if __name__ == "__main__":

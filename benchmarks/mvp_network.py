@@ -16,19 +16,12 @@ from torch import nn
 from torch.nn import functional
 
 import mvp
-from benchmarks.mvp_data import material, parser_for
+from benchmarks.mvp_data import Everybody, material, parser_for, sums_of
 from mvp.closed_form import fit_views
-from mvp.config import trait_groups
 from mvp.devices import pick_device
-from mvp.encoder import Encoder
 from mvp.network import Experts
-from mvp.outputs import OutputLayout
-from mvp.people import flatten
 from mvp.pool import Pooled
-from mvp.post_vectors import PostVectors
 from mvp.tokens import membership
-from validity.training import prepare
-from validity.training.splits import mix_weights
 
 FOLDS, EPOCHS, BATCH = 5, 8, 32
 DEVICE = pick_device()
@@ -128,18 +121,11 @@ def trained(network, layout, labels, weights, train, aside, tested):
 def main() -> None:
     with tempfile.TemporaryDirectory() as scratch:
         data = material(parser_for(__doc__).parse_args(), Path(scratch))
-        task = prepare(data.train, validation=data.validation, mask="paper").task
-        vectors = PostVectors(Encoder.load(data.encoder).eval().to(DEVICE), 70)
-    pool, recipe, rng = task.pool, mvp.preset(), np.random.default_rng(0)
-    labels = np.empty((len(pool.posts), len(task.traits)))
-    labels[task.train.rows], labels[task.validation.rows] = task.train.labels, task.validation.labels
-    weights = mix_weights(labels, task.validation.labels)
-    posts, people = flatten(pool.posts)
-    shuffled = [rng.permutation(np.resize(own, max(len(own), 2))) for own in people]
-    bundles = membership([*people, *(own[half::2] for half in (0, 1) for own in shuffled)], len(posts))
-    sums = bundles @ np.vstack([vectors(posts[start : start + 4096]) for start in range(0, len(posts), 4096)])
-    traits = list(map(mvp.Trait, task.traits))
-    layout = OutputLayout(mvp.Config(traits=traits, groups=trait_groups(traits, True, len(labels)), recipe=recipe))
+        pool, posts, people, labels, weights, layout = Everybody.of(data)
+        recipe, rng = mvp.preset(), np.random.default_rng(0)
+        shuffled = [rng.permutation(np.resize(own, max(len(own), 2))) for own in people]
+        bundles = membership([*people, *(own[half::2] for half in (0, 1) for own in shuffled)], len(posts))
+        sums = sums_of(data.encoder, posts, bundles)
 
     scores = {name: np.empty(labels.shape) for name in ("closed form", *ATTEMPTS)}
     kept = {name: [] for name in scores}
