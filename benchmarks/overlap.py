@@ -1,6 +1,6 @@
 """How many training people the overlap check finds after their text was changed, and how many strangers it accuses.
 
-Needs the corpora under $VALIDITY_DATA. Every audited person gets a new id. The chats and essays have no published
+Needs the corpora under $VALIDITY_DATA. Ids are new, but in the last row. The chats and essays have no published
 split, so every second person is a stranger. `--held-out validation` reads only the other half of those corpora.
 """
 
@@ -78,8 +78,8 @@ def first_people(posts: pd.DataFrame) -> pd.DataFrame:
     return posts[pd.factorize(posts["person"])[0] < _CHANGED_PEOPLE]
 
 
-def count(posts: pd.DataFrame, sketch: Sketch) -> str:
-    found = writings(posts, "audited").folds_in(sketch) != STRANGER
+def count(posts: pd.DataFrame, sketch: Sketch, prefix: str = "audited") -> str:
+    found = writings(posts, prefix).folds_in(sketch) != STRANGER
     return f"{found.sum()}/{len(found)}"
 
 
@@ -98,6 +98,11 @@ def measure(name: str, training: pd.DataFrame, strangers: pd.DataFrame) -> None:
     small = record(some(training, 20, seed=1))
     found, accused = (count(some(posts, 20), small) for posts in (known, strangers))
     print(f"{'both files: 20 posts, drawn apart':44}{found:>10}{accused:>10}")
+    several = training[training.duplicated("person", keep=False)]
+    is_first = several.groupby("person").cumcount() % 2 == 0
+    small = record(several[is_first])  # The strangers get the training people's ids, as row numbers would.
+    found, accused = (count(posts, small, "trained") for posts in (first_people(several[~is_first]), strangers))
+    print(f"{'other posts under the same ids':44}{found:>10}{accused:>10}")
 
 
 def main() -> None:

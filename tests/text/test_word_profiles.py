@@ -48,6 +48,19 @@ def test_in_a_preprocessed_copy_those_with_too_few_words_to_check_are_left_out(f
     assert trained_on(as_corpus(table), load_model(folder).info.training_posts).all()
 
 
+def test_other_posts_under_the_same_ids_are_known_and_row_numbers_are_not(tmp_path):
+    def with_habits(seed, first):
+        habits = ["".join(f" h{first + person}x{word}" for word in range(15)) for person in range(120)]
+        rng, texts = np.random.default_rng(seed), writers(120, seed)["text"] + habits
+        return writers(120).assign(text=[" ".join(rng.permutation(text.split())) for text in texts])
+
+    table, later, strangers = with_habits(0, 0), with_habits(1, 0), with_habits(1, 120)
+    record = load_model(train(table, folds=3, out=tmp_path).folder).info.training_posts
+    own, found = (held_out_in(as_corpus(posts), record) for posts in (table, later))
+    assert np.mean(found == own) > 0.75 and set(found[found != own]) == {0}
+    assert not trained_on(as_corpus(strangers), record).any()
+
+
 def test_augmented_copies_stay_in_one_fold():
     rng, table = np.random.default_rng(0), writers(40)
     copies = pd.concat([table.assign(person=table["person"] + copy) for copy in "abcdef"])

@@ -31,7 +31,7 @@ VERSION_1_NOTE = (
 
 NO_PROFILES_NOTE = (
     "Its folder has a format version before 4, which does not recognise a training person whose text was stemmed or "
-    "lost its stop words. Train it again for the full check."
+    "lost its stop words, or who appears here with other posts. Train it again for the full check."
 )
 
 _STOCK_AUTHORS = 3

@@ -17,7 +17,7 @@ import pandas as pd
 from scipy import sparse
 
 from mvp.tokens import IS_UNSPACED, UNSPACED, keys_of, tokenize, users_of
-from validity.models.word_profiles import CLASSES, alike
+from validity.models.word_profiles import CLASSES, Likeness
 
 ENOUGH = ((2, 0.2), (10, 0.1), (25, 0.04))
 """Two people are one if they share so many passages, and these are such a share of the shorter text."""
@@ -34,6 +34,8 @@ _LEAST_BITS = 15
 _SHORT_BITS = 2 * _PASSAGE_BITS
 _STOCK_AUTHORS = 3
 _LEAST_REWRITTEN = 5
+_SLOTS_A_PERSON = 4
+"""Ids are hashed to so few slots that a fifth of all possible ids match one, and a match proves nothing."""
 _POSTS_PER_BLOCK = 50_000
 
 _LETTERS = re.compile(rf"[^\W_{UNSPACED}]+(?:'[^\W_{UNSPACED}]+)*|[{UNSPACED}]")
@@ -54,7 +56,8 @@ class Sketch:
     """The fold, from 1, that held out each person of `ends`."""
     whole_folds: np.ndarray = field(default_factory=lambda: np.zeros(0, np.int32))
     profiles: np.ndarray = field(default_factory=lambda: np.zeros((0, CLASSES), np.uint8))
-    """Of each person of `ends`. Format versions 2 and 3 had none."""
+    id_slots: np.ndarray = field(default_factory=lambda: np.zeros(0, np.uint32))
+    """Both for each person of `ends`. Format versions 2 and 3 had neither."""
 
     def __post_init__(self) -> None:
         if not len(self.folds):  # Format version 2 had no folds.
@@ -80,6 +83,8 @@ class Writings:
     """How much each person wrote."""
     ids: np.ndarray
     """Hashes, too short to give an id away."""
+    id_keys: np.ndarray
+    """Whole hashes, which are never stored."""
     profiles: np.ndarray
     """People by classes: how many different words they use."""
 
@@ -101,7 +106,7 @@ class Writings:
         passages = _holdings(owner[stored], codes[stored], (len(ids), 1 << 32))
         by_class = np.ones(words.nnz, np.int32), words.indices % CLASSES, words.indptr
         profiles = sparse.csr_array(by_class, shape=(len(ids), CLASSES)).toarray().clip(0, 255).astype(np.uint8)
-        return cls(passages, owner, codes, wholes, bits, keys_of(ids).astype(np.uint16), profiles)
+        return cls(passages, owner, codes, wholes, bits, (keys := keys_of(ids)).astype(np.uint16), keys, profiles)
 
     def sketch(self, chosen: np.ndarray, folds: np.ndarray | None = None) -> Sketch:
         """The record of the `chosen` people, in an order that says nothing of the file's."""
@@ -112,7 +117,7 @@ class Writings:
             (np.zeros(len(chosen)) if folds is None else folds)[order].astype(np.int32),
         )
         codes, ends = passages.indices.astype(np.uint32), passages.indptr.astype(np.int64)
-        return Sketch(codes, ends, wholes[order], own, own, self.profiles[order])
+        return Sketch(codes, ends, wholes[order], own, own, self.profiles[order], self._slots(len(order))[order])
 
     def folds_in(self, sketch: Sketch) -> np.ndarray:
         """For each person, the fold that held them out. No model is safe for one who matches people of two folds."""
@@ -125,19 +130,33 @@ class Writings:
             own = recorded.reindex(wholes, fill_value=STRANGER).to_numpy()
             folds = np.where(telling & (own != STRANGER), own, folds)
         unknown = np.flatnonzero(folds == STRANGER)
-        (here, there), wrote_enough = alike(self.profiles[unknown], sketch.profiles)
-        by_words = _agreed(unknown[here], sketch.folds[there])
-        folds[by_words.index] = by_words
-        if len(by_words) >= _LEAST_REWRITTEN:  # Then those who wrote too little may be training people too.
-            folds[unknown[~wrote_enough]] = SEEN_BY_ALL
+        folds[unknown] = self._folds_by_words(unknown, sketch)
         return folds
+
+    def _folds_by_words(self, people: np.ndarray, sketch: Sketch) -> np.ndarray:
+        """Of those whose text was rewritten, or who have other posts under the same id."""
+        folds, likeness = np.full(len(people), STRANGER), Likeness(self.profiles[people], sketch.profiles)
+        copies = likeness.copies()
+        if len(np.unique(copies[0])) >= _LEAST_REWRITTEN:  # Then those who wrote too little may be recorded too.
+            folds[~likeness.could_be_found] = SEEN_BY_ALL
+        slots = pd.DataFrame({"slot": self._slots(len(sketch.id_slots))[people]}).reset_index().drop(copies[0])
+        namesakes = slots.merge(pd.DataFrame({"slot": sketch.id_slots}).reset_index(), on="slot")
+        pairs = namesakes[["index_x", "index_y"]].to_numpy().T
+        # Equal ids may be mere row numbers, so they count only if their owners write alike.
+        here, there = np.hstack([copies, pairs]) if likeness.share_authors(*pairs) else copies
+        found = _agreed(here, sketch.folds[there])
+        folds[found.index] = found
+        return folds
+
+    def _slots(self, recorded: int) -> np.ndarray:
+        return (self.id_keys % max(_SLOTS_A_PERSON * recorded, 1)).astype(np.uint32)
 
     def duplicates(self) -> np.ndarray:
         """Pairs of these people who seem to be one, as two rows of positions."""
         distinctive = np.flatnonzero(self._distinctive())
         _, first, same = np.unique(self.wholes[distinctive], return_index=True, return_inverse=True)
         sharing = self._matches(self.passages.indices.astype(np.uint32), self.passages.indptr, among_themselves=True)
-        return np.hstack([[distinctive, distinctive[first[same]]], sharing, alike(self.profiles)[0]])
+        return np.hstack([[distinctive, distinctive[first[same]]], sharing, Likeness(self.profiles).copies()])
 
     def _distinctive(self) -> np.ndarray:
         """Whose words as a whole identify them. "Thanks!" and stock phrases do so only with the same id."""
