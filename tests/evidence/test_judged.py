@@ -59,7 +59,7 @@ def test_every_sentence_that_names_a_reversed_trait_says_so_and_where():
 def test_one_person_is_told_the_weakest_trait_and_the_strongest():
     section = section_of(make_study(sample([0.5, 0.8, 0.2])), "model", "convergent")
     low, high = (estimate(section, "top_fifth_hit_rate", t).value for t in ("extraversion", "conscientiousness"))
-    assert f"from {low:.0%} for extraversion to {high:.0%} for conscientiousness" in section.for_one_person[0]
+    assert f"{100 * low:.0f} (extraversion) to {100 * high:.0f} (conscientiousness)" in section.for_one_person[0]
 
 
 def test_copied_labels_promise_one_person_nothing():
@@ -99,3 +99,19 @@ def test_a_slope_of_zero_in_few_people_does_not_rule_a_gain_out():
     )
     (judgement,) = section_of(study, "model", "incremental").judgements
     assert judgement.verdict is UNCLEAR and judgement.estimate.high > 0.03
+
+
+def test_extreme_values_do_not_excuse_kept_training_people():
+    trait, error = uncorrelated(200, 2)
+    scores = mixed(trait, 0.6, error)
+    scores[0], trait[0] = 30, -30
+    found = sections_of(make_study(make_sample(scores, trait, overlap=120, resamples=100), keep_overlap=True), "model")
+    judged = {section.evidence: section.judgements[0] for section in found}
+    assert (judged["signal"].ground, judged["leakage"].verdict) == ("extremes", NO)
+
+
+@pytest.mark.parametrize(("columns", "about"), [([], "nothing else"), (["age"], "age")])
+def test_signal_names_what_it_allowed_for(columns, about):
+    trait, error, age = uncorrelated(200, 3)
+    study = make_study(make_sample(mixed(trait, 0.5, error), trait, dict.fromkeys(columns, age), resamples=100))
+    assert section_of(study, "model", "signal").judgements[0].about == f"allowing for {about}"

@@ -132,7 +132,8 @@ def _hold_to_signal(judgement: Judgement, signal: Judgement | None) -> None:
 
 def _withhold(judgement: Judgement, signal: Judgement | None) -> bool:
     """Make the verdict Unclear if signal demands it, and say whether it did."""
-    if _held(judgement.verdict, signal) is judgement.verdict:
+    # No extreme value undoes a count of people whom the predictor was trained on.
+    if judgement.ground == "trained" or _held(judgement.verdict, signal) is judgement.verdict:
         return False
     judgement.caveat = (
         _WHY_NO_YES.get(signal.ground if signal else "", f"the scores are not shown to track {judgement.trait}")

@@ -5,7 +5,6 @@ from validity.evidence.benchmark_notes import cite_review
 from validity.evidence.convergent.label_notes import add_facets, add_raters, add_sources
 from validity.evidence.convergent.measuring import Agreement, InDomain, MeasuredConvergent
 from validity.evidence.convergent.showing import add_figures, add_tables
-from validity.evidence.phrases import percent
 from validity.evidence.references import THORNDIKE
 from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval
 from validity.settings import Settings
@@ -76,34 +75,33 @@ def _reason(ruling: Ruling[Agreement], least: str, settings: Settings) -> str:
     return f"{text}. {ending.get(ruling.verdict, f'These data cannot place it above or below {least}.')}"
 
 
-def _span(ends: dict[str, str]) -> str:
-    told = [f"{printed} for {trait}" for trait, printed in ends.items()]
-    return f"runs from {' to '.join(told)}" if len(set(ends.values())) > 1 else f"is {listing(told)}"
-
-
 def _agreement(home: InDomain, ranked: list[Agreement], settings: Settings) -> Finding:
     mean = home.means.get("latent_r" if all(one.is_binary for one in ranked) else "pearson_r")
-    span = _span({one.trait: number(one.r.value) for one in (ranked[0], ranked[-1])})
+    ends = {one.trait: number(one.r.value) for one in (ranked[0], ranked[-1])}
+    told = [f"{printed} for {trait}" for trait, printed in ends.items()]
+    span = f"runs from {' to '.join(told)}" if len(set(ends.values())) > 1 else f"is {listing(told)}"
     span += f", with a mean of {with_interval(mean)}" if mean else ""
     return Finding("agreement", f"The correlation with {settings.yardstick}{in_domain(home.name)} {span}.", 45)
 
 
 def _top_fifth(ranked: list[Agreement], settings: Settings) -> list[str]:
-    def share(one: Agreement, statistic: str) -> str:
-        return percent(one.averaged[statistic].estimate)
-
-    place, is_binary = in_domain(ranked[0].domain), ranked[0].is_binary
-    hits = "top_fifth_high_pole" if is_binary else "top_fifth_hit_rate"
-    if not (known := [one for one in ranked if one.averaged[hits].estimate.value is not None]):
+    """In counts, since a percentage is read as an accuracy."""
+    first = ranked[0]
+    statistic = "top_fifth_high_pole" if first.is_binary else "top_fifth_hit_rate"
+    shares = {one.trait: one.averaged[statistic].estimate.value for one in ranked}
+    if not (hits := {trait: round(100 * share) for trait, share in shares.items() if share is not None}):
         return []
-    known.sort(key=lambda one: 0 if is_binary else one.averaged[hits].estimate.value or 0)
-    ends = [known[0], *known[1:][-1:]]
-    opening = f"Of the top-scoring fifth{place},"
-    if is_binary:
-        shares = (f"{share(one, hits)} high on {one.trait} (by chance {share(one, 'prevalence')})" for one in ends)
-        return [f"{opening} {settings.yardstick} puts {listing(shares)}."]
-    span = _span({one.trait: share(one, hits) for one in ends})
-    return [f"{opening} the share that {settings.yardstick} also ranks that high {span} (by chance, 20%)."]
+    opening, chance = f"Of 100 people{in_domain(first.domain)} scored in the top fifth", 20
+    least, most = min(hits, key=hits.__getitem__), max(hits, key=hits.__getitem__)
+    if first.is_binary:
+        first = next(one for one in ranked if one.trait in hits)
+        chance = round(100 * (first.averaged["prevalence"].estimate.value or 0))
+        told = f" on {first.trait}{' (the weakest trait)' if ranked[1:] else ''}, {hits[first.trait]} are high"
+    elif least == most:
+        told = f" on {listing(hits)}, {hits[least]} are that high"
+    else:
+        told = f", {hits[least]} ({least}) to {hits[most]} ({most}) are that high"
+    return [f"{opening}{told} by {settings.yardstick}; picking at random gets {chance}."]
 
 
 def _selection(home: InDomain) -> list[Finding]:

@@ -74,8 +74,8 @@ def score_structure(study: Study, sample: Sample) -> ScoreStructure:
         found.pairs[pair] = {source: matrix.estimate(draws[:, i, j], "r") for source, draws in sources.items()}
     if matrix.labelled:
         excess, method = (np.abs(others["prediction"]) - np.abs(others["optimal"])).mean(axis=2), "Excess of mean |r|"
-        found.excess = {trait: matrix.estimate(excess[:, i], method) for i, trait in enumerate(matrix.traits)}
-        found.mean_excess = matrix.estimate(excess.mean(axis=1), method)
+        found.excess = {t: holding_value(matrix.estimate(excess[:, i], method)) for i, t in enumerate(matrix.traits)}
+        found.mean_excess = holding_value(matrix.estimate(excess.mean(axis=1), method))
         found.differences = {pair: _pair_difference(matrix, i, j) for pair, (i, j) in shown.items()}
         adjust_p_values(list(found.differences.values()), matrix.size * (matrix.size - 1) // 2)
         found.matrix_test = _matrix_test(matrix)

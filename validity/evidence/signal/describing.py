@@ -1,6 +1,7 @@
 """Signal in words and a table."""
 
 from reports.record import Finding, Section, Verdict
+from reports.wording import counted
 from validity.evidence.drawn import add_line
 from validity.evidence.signal.judging import ruling_on
 from validity.evidence.signal.measuring import MeasuredSignal, Signal
@@ -26,6 +27,8 @@ def describe(
         section.missing.append("This needs labels for the predicted traits: give them with --truth or in the corpus.")
         return
     section.judgements = [one.judgement(trait, _reason(one, measured, settings)) for trait, one in rulings.items()]
+    for judgement in (one for main in section.judgements for one in (main, *main.elsewhere)):
+        judgement.about = _allowing(measured.held[judgement.domain])
     for domain, held in measured.held.items():
         here = [ruling_on(signal, settings) for signal in measured.signals if signal.domain == domain]
         is_judged = any(one.domain == domain for one in section.judgements)
@@ -49,8 +52,11 @@ def describe(
     _add_table(section, measured)
 
 
-def _holding(held: list[str]) -> str:
-    return f"with {listing(held)} held constant" if held else "with nothing to hold constant"
+def _allowing(held: list[str]) -> str:
+    """Few enough words for the grid."""
+    names = dict.fromkeys("text length" if name in ("length of text", "number of posts") else name for name in held)
+    told = ", ".join(names) or "nothing else"
+    return f"allowing for {told if len(told.split()) <= 3 else counted(len(held), 'background factor')}"
 
 
 def _reason(ruling: Ruling[Signal], measured: MeasuredSignal, settings: Settings) -> str:
@@ -58,9 +64,10 @@ def _reason(ruling: Ruling[Signal], measured: MeasuredSignal, settings: Settings
     held = measured.held[signal.domain]
     if ruling.ground == "constant":
         return f"Everyone{in_domain(signal.domain)} gets the same score."
-    result = f"{'Latent r' if signal.is_latent else 'r'} is {ruling.printed}{in_domain(signal.domain)} {_holding(held)}"
-    if held:
-        result += f" ({number(signal.r.value)} without that)"
+    result = f"{'Latent r' if signal.is_latent else 'r'} is {ruling.printed}{in_domain(signal.domain)} with "
+    result += (
+        f"{listing(held)} held constant ({number(signal.r.value)} without that)" if held else "nothing to hold constant"
+    )
     if signal.without_extremes and ruling.ground == "extremes":
         return (
             f"{result}, but a few extreme values decide it: without them it is "
