@@ -50,13 +50,6 @@ class Gauge(NamedTuple):
     def standard(self) -> Standard:
         return self.judgement.standard or Standard("", "")
 
-    def disagrees_with(self, other: "Gauge") -> bool:
-        """Their verdicts differ, or they measure one quantity and neither number is inside the other's interval."""
-        if self.is_judged and other.is_judged and self.answer != other.answer:
-            return True
-        is_alike = self.standard == other.standard and self.judgement.about == other.judgement.about
-        return is_alike and _is_outside(self.estimate, other.estimate) and _is_outside(other.estimate, self.estimate)
-
     @property
     def _digits(self) -> int:
         """More than usual where an end that misses the threshold would be printed as the threshold itself."""
@@ -78,11 +71,18 @@ def gauges(section: Section, judgement: Judgement) -> list[Gauge]:
 
 
 def dissent(section: Section, judgement: Judgement) -> list[Gauge]:
-    """The other corpora that tell another story."""
+    """The other corpora with another verdict, or where neither number is inside the other's interval."""
     own, *others = gauges(section, judgement)
-    return [
-        other for other in others if other.judgement.verdict is not Verdict.NOT_ASSESSED and own.disagrees_with(other)
-    ]
+
+    def disagrees(other: Gauge) -> bool:
+        if other.is_judged and other.answer != own.answer:
+            return other.judgement.verdict is not Verdict.NOT_ASSESSED
+        # Signal is of the same thing whatever a corpus let be held constant.
+        is_alike = other.judgement.about == own.judgement.about or section.evidence == "signal"
+        is_apart = _is_outside(own.estimate, other.estimate) and _is_outside(other.estimate, own.estimate)
+        return is_alike and is_apart and other.standard == own.standard
+
+    return list(filter(disagrees, others))
 
 
 def footnote(caveats: Iterable[str]) -> str:

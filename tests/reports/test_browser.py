@@ -6,6 +6,7 @@ import shutil
 import pytest
 
 import reports
+import validity
 from tests.reports.records import BIG_FIVE, HOSTILE, full_record, whole_record
 
 sync_api = pytest.importorskip("playwright.sync_api")
@@ -101,6 +102,12 @@ def test_the_page_prints_within_the_paper_and_its_tables_only_on_request(page, a
 def test_a_brief_prints_on_two_pages(page, traits, predictors):
     page.set_content(reports.render(whole_record(TRAITS[traits], predictors), brief=True))
     assert [pages(page, paper) for paper in ("A4", "Letter")] == [2, 2]
+
+
+def test_the_demo_is_short_on_a_screen_and_on_paper(page, tmp_path):
+    page.set_content(reports.render(validity.demo(tmp_path / "demo")))
+    assert 2000 < len(page.inner_text("body").split()) < 4000
+    assert pages(page, "Letter") <= 14
 
 
 def test_a_notebook_keeps_its_own_styles_and_links_stay_in_the_frame(page):
