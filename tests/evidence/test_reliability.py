@@ -175,5 +175,5 @@ def test_a_domain_without_a_retest_is_judged_on_its_halves():
     (judgement,) = section_of(make_study(home, dated), "model", "reliability").judgements
     assert [(one.domain, one.standard.symbol, one.verdict) for one in (judgement, *judgement.elsewhere)] == [
         ("dated", "retest r", Verdict.CONTRADICTED),
-        ("home", "split-half", Verdict.SUPPORTED),
+        ("home", "halves", Verdict.SUPPORTED),
     ]

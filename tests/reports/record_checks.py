@@ -32,7 +32,7 @@ _CLAIMS = {
     "copied_labels": (r"for (.*?) match", {UNCLEAR}),
     "unreliable": (r"clearly below \S+ for (.*)", {NO}),
     "copied_retest": (r"identically on (.*), as if", {NO, UNCLEAR}),
-    "obeys_request": (r"score (raises .*)", {NO}),
+    "obeys_request": (r"for (.*) are easily", {NO}),
     "leaking": (r"For (.*), the predictor", {NO, UNCLEAR}),
     "group_bias": (r"(?:on|for) (.*)", {NO, UNCLEAR}),
     "gap_changed": (r"On (.*?),", {NO, UNCLEAR, YES}),
@@ -40,7 +40,7 @@ _CLAIMS = {
     "rescaled": (r"for (.*)", {NO}),
 }
 """For a finding's code, the part of its text that names traits, and the verdicts that those may have."""
-_SET_APART = "count as reliable|do not cover|not prove bias|not be the cause|may be chance|ratio is also|same as before"
+_SET_APART = "count as reliable|verdict is Yes|not prove bias|caused that|holds only for|may be chance|ratio is also|same as before"
 """Words by which a fault says that it lies outside its section's rule."""
 _PHRASES = {
     r"differ from the old ones for ([^;]*)": {NO},
@@ -103,14 +103,19 @@ def verdicts_follow_from_their_standards(audit, section):
 
 
 def intervals_are_possible(audit, section):
+    """Factor and latent correlations can be estimated above 1, and are shown so rather than clipped."""
     judged = [(one.standard.symbol, one.estimate) for one in _judgements(section) if one.standard and one.estimate]
     for statistic, one in [*((row.statistic, row.estimate) for row in section.rows), *judged]:
         ends = [end for end in (one.low, one.value, one.high) if end is not None]
         if any(first > second + 1e-9 for first, second in pairwise(ends)):
             yield f"{statistic} lies outside its interval: {one}"
         least = 0 if re.search(_SHARES, statistic) else -1 if re.search(_CORRELATIONS, statistic) else None
-        is_bounded = least is not None and not re.search(_UNBOUNDED, statistic) and "inadmissible" not in one.note
-        if is_bounded and any(not least <= round(end, 2) <= 1 for end in ends):
+        is_bounded = least is not None and not re.search(_UNBOUNDED, statistic) and statistic != "factor_r"
+        if (
+            is_bounded
+            and not ("Latent" in one.method and one.low is None)
+            and any(not least <= round(end, 2) <= 1 for end in ends)
+        ):
             yield f"{statistic} leaves its range: {one}"
 
 
@@ -122,15 +127,16 @@ def numbers_are_rows(audit, section):
         rows = [row for one in sources for row in one.rows]
         found = [row.estimate for row in rows if not traits or row.trait in traits or row.trait not in audit.traits]
         found += [one.estimate for one in _judgements(section) if one.estimate]
-        text = re.sub(rf"without them it is {TRIPLE}|\d+% of people got no score", "", text)  # Told only in a reason.
+        text = re.sub(rf"without them it is {TRIPLE}", "", text)
         for printed in re.findall(TRIPLE, text):
             forms = [(one.value, one.low, one.high) for one in found if None not in (one.value, one.low, one.high)]
             forms += [(-value, -high, -low) for value, low, high in forms]
-            if not any(all(map(prints_as, form, printed)) for form in forms) and not _is_ratio_of_rates(text, printed):
+            if not any(all(map(prints_as, form, printed)) for form in forms):
                 yield f"{printed[0]} and its interval are in no table: {text}"
-        if section.evidence == "comparison" and re.match(r"\w+: ", text):
-            continue  # A warning from the predictor's own signal, whose tables a comparison leaves out.
-        rest = re.sub(rf"{TRIPLE}|\S+ times as", "", text)
+        # A reason may add a number of its own, and a comparison leaves out the tables behind signal's warnings.
+        if subject or (section.evidence == "comparison" and re.match(r"\w+: ", text)):
+            continue
+        rest = re.sub(rf"{TRIPLE}|\S+ times as|impact ratio of \S+", "", text)
         values = [abs(one.value) for one in found if one.value is not None]
         for printed in re.findall(r"\d*\.\d+", rest):
             if parsed(printed) not in _QUOTED and not any(prints_as(value, printed) for value in values):
@@ -138,16 +144,6 @@ def numbers_are_rows(audit, section):
         for printed in set(re.findall(r"(\d+)%", rest)) - {"20", "50"}:
             if not any(prints_as(100 * value, printed) for value in values):
                 yield f"{printed}% is in no table: {text}"
-
-
-def _is_ratio_of_rates(text, printed):
-    """An impact ratio between any two groups is no row, but the rates beside it are."""
-    rates = [int(share) for share in re.findall(r"(\d+)% of “", text)]
-    if len(rates) != 2:
-        return False
-    return (
-        (rates[0] - 0.5) / (rates[1] + 0.5) - 0.005 <= parsed(printed[0]) <= (rates[0] + 0.5) / (rates[1] - 0.5) + 0.005
-    )
 
 
 def words_agree_with_numbers(audit, section):
@@ -166,6 +162,9 @@ def words_agree_with_numbers(audit, section):
             clause = re.split(r"\. (?!That|These)|;", text[: found.start()])[-1]
             if (before := re.findall(TRIPLE, clause)) and not _is_placed(*map(parsed, before[-1]), *found.groups()):
                 wrong.append(found[0])
+        for first, second, ratio in re.findall(rf"(\d+)% against (\d+)%\): an impact ratio of ({NUMBER})", text):
+            if abs(int(first) - parsed(ratio) * int(second)) > 1.5 or ("below" in text and parsed(ratio) >= 0.8):
+                wrong.append(f"ratio of {ratio}")
         if "another type" in text and "introverted" not in audit.traits:
             wrong.append("another type")
         yield from (f"'{words}' is denied by its numbers: {text}" for words in wrong)
@@ -190,7 +189,7 @@ def directions_agree_with_rows(audit, section):
 
     for finding in section.findings:
         text = finding.text
-        if found := re.search(rf"Self-praise (?:at best )?(raises|lowers) (.*?) by ({NUMBER})", text):
+        if found := re.search(rf"Boasting (?:at best )?(raises|lowers) (.*?) by ({NUMBER})", text):
             shift = ("−" if found[1] == "lowers" else "") + found[3]
             if not any(prints_as(row.estimate.value, shift) for row in values(["shift_sd"], found[2], "self-praise")):
                 yield f"No shift has that direction: {text}"
@@ -276,7 +275,9 @@ def wording_is_plain_and_short(audit, section):
     ]
     for most, texts in limits:
         for text in dict.fromkeys(texts):
-            counted = re.sub(r"“.*?”", "name", re.sub(r"The scores for [^.]* are reversed[^.]*\.$|^\w+: ", "", text))
+            counted = re.sub(
+                r"“.*?”", "name", re.sub(r"(These scores|The scores for [^.]*) are reversed[^.]*\.$|^\w+: ", "", text)
+            )
             if len(counted.split()) > most:
                 yield f"Over {most} words: {text}"
             if jargon := re.search(JARGON, text):

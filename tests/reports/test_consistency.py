@@ -83,6 +83,7 @@ def add_row(statistic, *ends):
         ("words_agree_with_numbers", "leakage", add("That is a fall of −.05 [−.11, .02].")),
         ("words_agree_with_numbers", "convergent", add("r is .52 [.44, .60], above the .48 of the ceiling.")),
         ("words_agree_with_numbers", "fairness", add("The ratio is .70 [.55, .89], clearly below .80.")),
+        ("words_agree_with_numbers", "fairness", add("It took a few (28% against 53%): an impact ratio of .63.")),
         ("words_agree_with_numbers", "reliability", add("Half of people get another type.")),
         ("directions_agree_with_rows", "robustness", reword("raises", "lowers")),
         (

@@ -1,5 +1,7 @@
 """Words that several kinds of evidence share: for a shift, a share, a pair of groups or a request."""
 
+from scipy import special
+
 from reports.record import Estimate
 from validity.evidence.verdicts import with_interval
 from validity.settings import Settings
@@ -13,6 +15,11 @@ def size_of(estimate: Estimate) -> str:
         return with_interval(estimate)
     low, high = (None if end is None else -end for end in (estimate.high, estimate.low))
     return with_interval(Estimate(-estimate.value, low, high))
+
+
+def places(shift: Estimate) -> str:
+    """A shift in SDs, as the places that it moves somebody in the middle of normally spread scores."""
+    return f"about {100 * (special.ndtr(abs(shift.value or 0)) - 0.5):.0f} places in 100"
 
 
 def percent(share: Estimate) -> str:

@@ -8,7 +8,7 @@ from validity.evidence.fairness.impact_describing import describe_impact
 from validity.evidence.fairness.judging import Check, checks_of
 from validity.evidence.fairness.measuring import Contrast, MeasuredFairness
 from validity.evidence.fairness.stating import stated
-from validity.evidence.phrases import lower_and_higher, reliability_request, size_of
+from validity.evidence.phrases import lower_and_higher, places, reliability_request, size_of
 from validity.evidence.references import FULLER
 from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval, within
 from validity.settings import Settings
@@ -140,12 +140,13 @@ def _bias(measured: MeasuredFairness, settings: Settings) -> Finding:
             f"by {size_of(widest.predicted_gap)} SD. Only labels can tell bias from a true difference."
         )
         return Finding("group_gaps", text, 50)
-    if checks[0].verdict is Verdict.CONTRADICTED:
-        return Finding("group_bias", f"The predictor treats groups differently. {_slant(checks[0])}", 75)
+    if (first := checks[0]).verdict is Verdict.CONTRADICTED:
+        worth = f" That is {places(first.estimate)}." if first.estimate is first.contrast.measurement_gap else ""
+        return Finding("group_bias", f"The predictor treats groups differently. {_slant(first)}{worth}", 75)
     for check in checks:
         if stands_out(simultaneous(check.estimate, CAUTION * len(checks), settings.confidence_level), check.margin):
             return Finding("group_bias", f"{_slant(check)} That is beyond chance, but may be within the limit.", 60)
-    return Finding("group_gaps", f"No gap between groups is clearly beyond its limit. {_sentence(checks[0])}", 40)
+    return Finding("group_gaps", f"No gap between groups is clearly beyond its limit. {_sentence(first)}", 40)
 
 
 def _predictive_bias(measured: MeasuredFairness, settings: Settings) -> list[Finding]:

@@ -7,7 +7,7 @@ from reports.record import Finding, Section, Verdict
 from validity.evidence.drawn import add_line
 from validity.evidence.fairness.impact import Impact
 from validity.evidence.phrases import group_names
-from validity.evidence.verdicts import at_least, in_domain, listing, number, with_interval
+from validity.evidence.verdicts import at_least, in_domain, listing, number
 from validity.settings import Settings
 from validity.stats.core.groups import impact_ratio
 from validity.stats.core.multiplicity import CAUTION, joint_level
@@ -18,10 +18,12 @@ _TITLES = {
     "trait": "Impact of selecting on one trait",
 }
 _SUBJECTS = {
-    "decision": "The real decision ({0}){1} took",
+    "decision": "The recorded decision ({0}){1} took",
     "composite": "The composite{1} would take",
     "trait": "Selecting on {0}{1} would take",
 }
+_CAUSE = "These data cannot tell whether the scores caused that"
+_FRACTIONS = {"a quarter": 1 / 4, "a third": 1 / 3, "half": 1 / 2, "two thirds": 2 / 3, "three quarters": 3 / 4}
 _COLUMNS = {"selected": "Selected", "selection_rate": "Selection rate", "impact_ratio": "Impact ratio"}
 
 
@@ -81,24 +83,25 @@ def _findings(impacts: list[Impact], settings: Settings) -> list[Finding]:
         and at_least(impact_ratio(one.counts[group], one.counts[other], joint), 1) is Verdict.CONTRADICTED
     ]
     ratio, one, group, other = min(clear or pairs, key=lambda pair: pair[0].value or 0)
-    text, is_low, limit = _rates(one, group, other), at_least(ratio, least) is Verdict.CONTRADICTED, number(least)
-    # An end of .798 would be printed as the very .80 that it is said to be below.
-    nearest = (ratio.high if is_low else ratio.value) or 0
-    text += f": an impact ratio of {with_interval(ratio, 3 if number(nearest) == limit else 2)}"
+    value, limit, is_low = ratio.value or 0, number(least), at_least(ratio, least) is Verdict.CONTRADICTED
+    digits = 3 if number(value) == limit else 2  # Or .798 would be printed as the .80 that it is below.
+    text = f"{_rates(one, group, other, value)}: an impact ratio of {number(value, digits)}"
     if clear:
-        doubt = "The scores may not be the cause" if one.selection.kind == "decision" else "That does not prove bias"
+        doubt = _CAUSE if one.selection.kind == "decision" else "That does not prove bias"
         _, *rest = dict.fromkeys(f"{own.selection.name} by {own.grouping}" for own in (one, *(c[1] for c in clear)))
         found = Finding("adverse_impact", f"{text}, clearly below {limit}. {doubt}.", 70 if is_supposed else 80)
         also = Finding("adverse_impact", f"The impact ratio is also clearly below {limit} for {listing(rest)}.", 70)
         return [found, also] if rest else [found]
-    if (ratio.value or 0) < least:
+    if value < least:
         text += f", below {limit}. With {'so many pairs of' if is_low else 'these'} groups, that may be chance."
         return [Finding("impact_uncertain", text, (30, 55, 70)[is_low + (not is_supposed)])]
     return [] if is_supposed else [Finding("impact", f"{text}. No group's is lower.", 50)]
 
 
-def _rates(impact: Impact, group: str, other: str) -> str:
+def _rates(impact: Impact, group: str, other: str, ratio: float) -> str:
     opening = _SUBJECTS[impact.selection.kind].format(impact.selection.name, in_domain(impact.domain))
     rates = (f"{chosen / people:.0%}" for chosen, people in (impact.counts[group], impact.counts[other]))
-    names = group_names(impact.grouping, group, other)
-    return f"{opening} {' and '.join(f'{rate} of “{name}”' for rate, name in zip(rates, names, strict=True))}"
+    near = (f"about {words} as often as" for words, share in _FRACTIONS.items() if abs(ratio - share) < 0.04)
+    often = next(near, "less often than" if ratio < 0.95 else "about as often as")
+    first, second = group_names(impact.grouping, group, other)
+    return f"{opening} “{first}” {often} “{second}” ({' against '.join(rates)})"

@@ -37,9 +37,9 @@ def _on_worst_gap(
     for trait, ruling in rulings.items():
         one, estimate, margin = check = worst[trait]
         standard = (
-            Standard("Gap in scores between people with the same traits", "gap", -margin, margin, "SD")
+            Standard("Gap in scores between people with the same traits", "score gap", -margin, margin, "SD")
             if estimate is one.measurement_gap
-            else Standard("Gap between groups in accuracy (r)", "gap in r", -margin, margin)
+            else Standard("Gap between groups in accuracy (r)", "accuracy gap", -margin, margin)
         )
         plain = Ruling.on(
             check, estimate, standard, one.place.domain, " against ".join(group_names(one.column, *one.levels))

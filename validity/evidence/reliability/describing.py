@@ -109,11 +109,10 @@ def _add_flips(section: Section, measured: list[Repeatability], rulings: dict[st
         return
     place, shares = in_domain(found.domain), [percent(rate) for rate in sorted(rates.values(), key=size)]
     span = " to ".join(dict.fromkeys([shares[0], shares[-1]]))
-    side = "the cut" if found.sample.cutoffs.keys() & rates.keys() else "the middle score"
     scope = listing(rates) if len(rates) == 1 else "any one trait"
-    text = f"Scored a second time, {span} of people{place} land on the other side of {side} on {scope}"
+    text = f"Scored a second time, {span} of people{place} switch between high and low on {scope}"
     if found.type_flips and found.type_flips.low is not None:
-        change = "get another type" if set(found.sample.traits) == set(MBTI) else "change side on at least one trait"
+        change = "get another type" if set(found.sample.traits) == set(MBTI) else "switch on at least one trait"
         text += f", and {percent(found.type_flips)} {change}"
         told = f"{percent(found.type_flips)} of people{place} {change} on the second occasion."
         section.findings.append(Finding("type_flips", told, 45))

@@ -19,10 +19,10 @@ DESIGNS = {
 
 _QUANTITIES = {
     "retest_r": ("r between two occasions' scores", "retest r"),
-    "icc_agreement": ("Agreement of two occasions' scores, in level as well as order", "agreement"),
-    "split_half": ("Reliability from two halves of the text (not a retest)", "split-half"),
-    "alpha": ("Consistency across parts of the text (not a retest)", "alpha"),
-    "run_agreement": ("r between two runs on the same text", "rerun r"),
+    "icc_agreement": ("Agreement of two occasions' scores, in level as well as order", "retest agreement"),
+    "split_half": ("Reliability from two halves of the text (not a retest)", "halves"),
+    "alpha": ("Consistency across parts of the text (not a retest)", "parts"),
+    "run_agreement": ("r between two runs on the same text", "reruns"),
 }
 _SAME_TEXT_R = 0.995
 

@@ -6,7 +6,7 @@ from reports.record import Benchmark, Finding, Forest, Point, Section, Verdict
 from reports.wording import counted, listing
 from validity.evidence.changes import LEAST_PEOPLE
 from validity.evidence.drawn import add_line
-from validity.evidence.phrases import percent, size_of
+from validity.evidence.phrases import percent, places, size_of
 from validity.evidence.robustness.judging import plain_name, rulings_on, severity
 from validity.evidence.robustness.measuring import Movement, StressTest
 from validity.evidence.verdicts import Ruling, in_domain, number, with_interval, within
@@ -28,7 +28,7 @@ def describe(
     shift, noise = (number(settings.threshold(name)) for name in ("change_shift", "change_noise"))
     section.rule = (
         f"Yes if every change clearly shifts the average score by under {shift} SD, and adds under {noise} SD of noise "
-        "to each person's. No if one clearly does more. Self-praise, and the noise from less text, are not judged."
+        "to each person's. No if one clearly does more. Boasting, and the noise from less text, are not judged."
     )
     section.limits = ["A Yes covers only the changes that were tried. A score can hold still and measure nothing."]
     if not any(test.sample.changed for test in measured):
@@ -135,9 +135,7 @@ def _crossings(shown: list[Movement], failed: list[Ruling[Movement]], settings: 
     )
     faked = max(_faked(shown, SELF_PRAISE, settings), key=lambda one: size(one.crossing), default=None)
     if faked and faked.crossing.value is not None:
-        text += (
-            f"; self-praise, for up to {percent(faked.crossing)}{f' on {faked.trait}' * (faked.trait != most.trait)}"
-        )
+        text += f"; boasting, for up to {percent(faked.crossing)}{f' on {faked.trait}' * (faked.trait != most.trait)}"
     return [f"{text}."]
 
 
@@ -162,20 +160,20 @@ def _faking(shown: list[Movement], settings: Settings) -> list[Finding]:
     """Each way of faking is a finding, whether or not it works."""
     margin, findings = settings.threshold("change_shift"), []
     for name, code, subject, scope in (
-        (SELF_PRAISE, "fakeable", "Self-praise", ", which the verdicts do not cover"),
+        (SELF_PRAISE, "fakeable", "Boasting", ", even where the verdict is Yes"),
         (REQUEST.name, "obeys_request", "Asking for a high score", ""),
     ):
         clear = _faked(shown, name, settings)
         if not (most := max(clear or (one for one in shown if one.change.name == name), key=_gain, default=None)):
             continue
         verb = "raises" if (most.shift.value or 0) > 0 else "lowers"
-        effect = f"{verb} {most.trait}{in_domain(most.domain)} by {size_of(most.shift)} SD"
+        effect = f"{verb} {most.trait}{in_domain(most.domain)} by"
         if clear:
-            others = dict.fromkeys(one.trait for one in clear if one.trait != most.trait)
-            rest = f", and works on {listing(others)} too" if others else ""
-            findings.append(Finding(code, f"The scores are easily faked{scope}. {subject} {effect}{rest}.", 74))
+            text = f"The scores for {listing(dict.fromkeys(one.trait for one in clear))} are easily faked{scope}."
+            text += f" {subject} {effect} {number(size(most.shift))} SD, {places(most.shift)}."
+            findings.append(Finding(code, text, 74))
         else:
-            result = f"at best {effect}, which is not clearly more than {number(margin)}"
+            result = f"at best {effect} {size_of(most.shift)} SD, which is not clearly more than {number(margin)}"
             text = f"{subject} {result if round(_gain(most), 2) > 0 else 'gains the writer nothing on any trait'}."
             weight = 50 if _gain(most) > margin else 35
             findings.append(Finding("faking", f"{text} A more determined writer may do better.", weight))

@@ -21,7 +21,7 @@ _PLAIN_NAMES = {
     "female names and words": "male names made female",
     "male names and words": "female names made male",
     REQUEST.name: "asking for a high score",
-    LESS_TEXT.name: "a quarter of the text",
+    LESS_TEXT.name: "text cut to a quarter",
 }
 _CAVEATS = {
     "few": "too few people's texts were changed",

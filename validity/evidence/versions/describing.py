@@ -3,7 +3,7 @@
 from reports.record import Finding, Judgement, Section, Verdict
 from validity.evidence.changes import LEAST_PEOPLE
 from validity.evidence.drawn import add_line
-from validity.evidence.phrases import lower_and_higher, percent, size_of
+from validity.evidence.phrases import lower_and_higher, percent, places, size_of
 from validity.evidence.verdicts import Ruling, in_domain, listing, number, with_interval
 from validity.evidence.versions.judging import Condition, conditions_of
 from validity.evidence.versions.measuring import GapChange, MeasuredVersions, Revision
@@ -145,6 +145,8 @@ def _findings(measured: MeasuredVersions, settings: Settings) -> list[Finding]:
                 text, weight = f"{text} They seem to be on another scale, so no old cut carries over.", 75
             elif not clear:
                 text, weight = f"{text} That is beyond chance, but not clearly beyond the limit.", 55
+            elif name == "gap":
+                text += f" That is {places(first.estimate)}."
             rest = f" It also happens for {listing(others) if len(others) < 2 else f'{len(others)} other traits'}."
             found.append(Finding(code, text + rest * bool(others), weight))
     found += [
