@@ -113,5 +113,7 @@ def test_the_command_finds_a_shift_with_or_without_labels(truth, tmp_path, monke
         (tmp_path / folder).mkdir()
         scores.to_csv(f"{folder}/scores.csv")
     assert main(["compare", "v1/scores.csv", "v2/scores.csv", *truth, "--resamples", "100", "--out", "out"]) == 0
-    assert "v2: The scores for openness shift by .6" in capsys.readouterr().out
+    printed = " ".join(capsys.readouterr().out.split())
+    assert "v2 differ from the old ones" in printed and "openness shift by .6" in printed
+    assert ("But see the warning" in printed) == bool(truth)  # The labels are v1's own scores.
     assert (tmp_path / "out/table.tex").exists() == bool(truth)

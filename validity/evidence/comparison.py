@@ -55,14 +55,17 @@ def assess(study: Study, models: Mapping[str, str]) -> tuple[Section, Board]:
             board.panels.append(panel_of(title, races[headline(entrants)], settings))
     if section.rows:
         _describe(section)
-        section.findings += [
-            replace(finding, text=f"{predictor}: {finding.text}")
+        warnings = [
+            (models.get(predictor, predictor), replace(finding, text=f"{predictor}: {finding.text}"))
             for predictor in study.predictors
             for finding in section_of(study, predictor, "signal").findings
             if finding.code in ("confounded", "copied_labels", "extreme_values", "reversed")
         ]
-        if rankings := [finding for finding in section.findings if finding.code == "ranking"]:
-            rankings[0].weight = max(finding.weight for finding in section.findings) + 1  # It is the answer.
+        section.findings += [warning for _, warning in warnings]
+        if answer := next((finding for finding in section.findings if finding.code == "ranking"), None):
+            answer.weight = max(finding.weight for finding in section.findings) + 1
+            if section.rows[0].detail in dict(warnings):  # The first row is the winner's.
+                answer.text += " But see the warning about it."
     else:
         section.missing.append("A ranking needs two predictors of the same trait, and --truth for it.")
     return section, board
