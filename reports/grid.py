@@ -136,7 +136,8 @@ def _line(audit: Record, at: int, section: Section, traits: list[str]) -> GridLi
     told = _Told(len(by_symbol) == 1, has_one_bar, len(corpora) == 1, len(subjects) == 1)
     shared = [*subjects] * told.subject + [f"in {corpus}" for corpus in corpora if corpus] * told.corpus
     if told.quantity:
-        label = ", ".join(filter(None, [shown[0].standard.quantity, *shared]))
+        quantities = {gauge.standard.quantity for gauge in shown}
+        label = ", ".join(filter(None, [*(by_symbol if len(quantities) > 1 else quantities), *shared]))
         sentences = [label, bar(*(gauge.standard for gauge in shown)) * has_one_bar]
     else:
         sentences = [

@@ -82,7 +82,7 @@ def test_another_corpus_that_denies_a_yes_is_in_the_answer_the_grid_and_the_sect
     line = grids(audit, "model")[0].lines[1]
     assert line.cells[0].lines == ["Yes", ".70 [.65, .75]", "reddit: No .28"]
     assert "Yes needs .50 or more" in line.basis and "forum" in line.basis
-    assert section_answer(audit, audit.sections[1])[-1][:2] == ("In reddit it differs.", "No for openness.")
+    assert section_answer(audit, audit.sections[1])[-1][:2] == ("In reddit alone:", "No for openness.")
 
 
 def test_the_same_verdict_on_a_clearly_lower_number_is_shown():
