@@ -5,7 +5,7 @@ import re
 from typing import NamedTuple
 
 import reports
-from reports.questions import NO_IS_HARMLESS, question_of
+from reports.questions import NO_IS_HARMLESS, TOPICS, question_of
 from tests.reports.record_checks import (
     FAULT,
     JARGON,
@@ -26,6 +26,8 @@ _CORE_CLAIMS = {
     "(?:The|, the) score tracks|it does track": ("signal", {YES}),
     "The score does not track|The score is reversed|Everyone gets the same": ("signal", {NO}),
     "cannot show whether the score tracks|seems to be a copy|A few extreme values": ("signal", {UNCLEAR}),
+    "If anything|was trained on these people": ("signal", {NO, UNCLEAR}),
+    "comes largely from other things": ("signal", {YES, NO, UNCLEAR}),
     "Nothing here tests whether": ("signal", {UNTESTED}),
     "closely enough to stand in|is strong enough to stand in": ("convergent", {YES}),
     "too weak to stand in": ("convergent", {NO}),
@@ -101,6 +103,8 @@ def the_answers_follow_from_the_grid(audit, page):
         answered.update(traits)
         claim, _, rest = re.sub(r"\. (?=[A-Z])", "\n", text, count=1).partition("\n")
         said = [(kind, allowed) for words, (kind, allowed) in _CORE_CLAIMS.items() if re.search(words, claim)]
+        if not said:
+            yield f"This check cannot read the answer: {claim}"
         for kind, allowed in said:
             if any(_judgement(sections[kind], trait).verdict not in allowed for trait in traits):
                 yield f"The grid's {kind} denies: {subject}: {claim}"
@@ -116,6 +120,27 @@ def the_answers_follow_from_the_grid(audit, page):
         yield "A trait has no answer"
 
 
+def the_summary_follows_from_the_grid(audit, page):
+    if audit.kind != "audit":
+        return
+    (text,) = re.findall(r"In short\.\*\* (.*)", page.screen)
+    judged = {section.evidence: section.judgements for section in audit.sections}
+    standing = [one for one in judged["convergent"] if one.verdict is YES]
+    opening = text.partition(". ")[0]
+    claimed = audit.traits if opening.startswith("Every score") else named_in(audit.traits, opening)
+    is_local = any(other.verdict is not YES for one in standing for other in one.elsewhere)
+    if claimed != [one.trait for one in standing] or is_local != ("not in every corpus" in opening):
+        yield f"The grid's convergent denies: {text}"
+    failures = "".join(re.findall(r"clear failures on ([^.]*)", text))
+    failed = {kind for kind, own in judged.items() for one in own for j in (one, *one.elsewhere) if j.verdict is NO}
+    told = {TOPICS.get(kind, kind) for kind in failed - {"convergent", *NO_IS_HARMLESS}}
+    if told != {topic for topic in TOPICS.values() if topic in failures}:
+        yield f"The grid has Noes on {sorted(failed)}: {text}"
+    is_fair = all(one.verdict is YES for one in judged["fairness"])
+    if ("not established" in text) != (not is_fair and "fairness" not in failed):
+        yield f"The grid's fairness denies: {text}"
+
+
 def _misread(audit, section, traits, sentence):
     question, (known, *unknown) = question_of(audit, section), re.split("whether it", sentence)
     own = [_judgement(section, trait) for trait in traits]
@@ -126,7 +151,7 @@ def _misread(audit, section, traits, sentence):
         yield "The Noes are not those of the grid"
     if question.yes in known.replace(question.no, "") and not is_shown:
         yield "A Yes is claimed"
-    if question.yes in "".join(unknown) and (is_shown or failed):
+    if question.unknown in "".join(unknown) and (is_shown or failed):
         yield "What is settled is called open"
 
 
@@ -177,6 +202,7 @@ def html_says_the_same(audit, page):
 
 CHECKS = (
     the_grid_prints_the_record,
+    the_summary_follows_from_the_grid,
     the_answers_follow_from_the_grid,
     sections_open_with_their_verdicts,
     no_fault_is_left_off,
