@@ -151,10 +151,11 @@ def _word_census(tokens: Tokens, people: sparse.csr_array, least_people: int) ->
 
 
 def _run_census(tokens: Tokens, size: int, runs: np.ndarray, people: sparse.csr_array, least_people: int) -> _Census:
-    columns, keys = pd.factorize(runs)
-    repeated = (np.bincount(columns, minlength=len(keys)) >= least_people) & (keys != _NO_RUN)
+    numbers, keys = pd.factorize(runs)
+    repeated = (np.bincount(numbers, minlength=len(keys)) >= least_people) & (keys != _NO_RUN)
     # Most runs are met once. Dropping them first saves most of the memory.
-    keys, columns = keys[repeated], np.where(repeated, repeated.cumsum() - 1, -1).astype(np.int32)[columns]
+    keys, columns = keys[repeated], np.where(repeated, repeated.cumsum() - 1, -1).astype(np.int32)[numbers]
+    del numbers
     counts = people @ counts_by_post(columns, tokens.post_ends, len(keys))
     users = users_of(counts)
     safe = privacy.safe_runs(tokens, size, columns, np.append(users >= least_people, False))[:-1]

@@ -4,7 +4,8 @@ import pytest
 
 import validity
 from reports.record import Verdict
-from tests.studies import estimate
+from tests.studies import estimate, width
+from tests.text.test_word_profiles import writers
 from validity.auditing.simulation import simulate_corpus
 from validity.errors import InputError
 from validity.output import claimed_folder
@@ -147,3 +148,17 @@ def test_an_audit_of_a_predictor_that_fails_on_most_people_stops(posts):
 
     with pytest.raises(InputError, match=r"scored only \d+ of the 60 people"):
         validity.audit(predictors=[fussy], corpora={"forum": posts}, evidence="convergent")
+
+
+def test_a_person_under_several_ids_counts_once():
+    once = writers(60)
+    corpus = pd.concat([once.assign(person=once["person"] + copy) for copy in "abcd"], ignore_index=True)
+
+    def counter(texts):
+        return {"introverted": [text.count("w1 ") for text in texts]}
+
+    widths = []
+    for posts in (once, corpus):
+        record = validity.audit(predictors=counter, corpora={"chat": posts}, evidence="signal", resamples=300)
+        widths.append(width(section(record, "signal").judgements[0].estimate))
+    assert widths[1] > 0.75 * widths[0]

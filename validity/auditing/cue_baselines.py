@@ -16,7 +16,7 @@ def cue_baselines(corpus: Corpus, labels: pd.DataFrame, seed: int) -> CueBaselin
     posts: list[str] = []
     bundles, written = [], corpus.posts["text"].array
     for person in people:
-        own = _within_budget(written.take(corpus.rows_by_person[person]).to_numpy(dtype=object))
+        own = _within_budget(written.take(corpus.rows_by_person[person]).to_numpy(dtype=object).tolist())
         bundles.append(np.arange(len(posts), len(posts) + len(own)))
         posts += own
 
@@ -35,8 +35,9 @@ def cue_baselines(corpus: Corpus, labels: pd.DataFrame, seed: int) -> CueBaselin
     return CueBaselines(scores, has_cue)
 
 
-def _within_budget(posts: np.ndarray) -> list[str]:
+def _within_budget(posts: list[str]) -> list[str]:
     """Up to `MAX_CHARACTERS` of the posts, chosen without regard to the order of rows."""
-    shuffled = posts[np.argsort(pd.util.hash_array(posts, categorize=False))]
+    texts = np.array(posts, dtype=object)
+    shuffled = texts[np.argsort(pd.util.hash_array(texts, categorize=False))]
     room = CueBaselines.MAX_CHARACTERS - np.cumsum([0, *map(len, shuffled[:-1])])
     return [post[:left] for post, left in zip(shuffled, room, strict=True) if left > 0]

@@ -14,6 +14,7 @@ from validity.auditing.names import adopt_own_constructs
 from validity.data import Corpus
 from validity.errors import InputError
 from validity.evidence.study import Domain, Sample, Study, changed_scores
+from validity.models.duplicates import repeated_people
 from validity.models.overlap import held_out_in
 from validity.models.protocol import LEAST_FOLD, Predictor, PredictorInfo
 from validity.models.sketch import SEEN_BY_ALL, STRANGER
@@ -36,6 +37,12 @@ def study_of_corpora(corpora: Mapping[str, Corpus], settings: Settings) -> tuple
     for stream, (name, corpus) in enumerate(corpora.items()):
         corpus = corpus if corpus.ids.is_monotonic_increasing else corpus.select(corpus.ids.sort_values())
         bootstrap = resampler(len(corpus.ids), settings, stream)
+        if (people := repeated_people(corpus)) is not None and people.any():  # One cluster cannot be resampled.
+            bootstrap = bootstrap.over(people)
+            study.inputs[stream].notes.append(
+                f"Its {len(people):,} ids seem to belong to {people.max() + 1:,} people, going by their text and "
+                "labels. Intervals count each person once."
+            )
         domains.append(Domain(name, corpus.people.labels, corpus.people.covariates, bootstrap, corpus=corpus))
     return study, domains
 

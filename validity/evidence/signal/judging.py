@@ -16,7 +16,7 @@ def judge(measured: MeasuredSignal, settings: Settings) -> dict[str, Ruling[Sign
 
 def ruling_on(signal: Signal, settings: Settings) -> Ruling[Signal]:
     least = settings.threshold("structure_r")
-    standard = Standard(f"Correlation with {settings.yardstick}, beyond any recorded background", "adjusted r", least)
+    standard = Standard(f"Correlation with {settings.yardstick}", "adjusted r", least)
     plain = Ruling.on(signal, signal.adjusted_r, standard, signal.domain)
     verdict = plain.verdict
     if (signal.r.n or 0) < MIN_PEOPLE:
@@ -24,7 +24,7 @@ def ruling_on(signal: Signal, settings: Settings) -> Ruling[Signal]:
     if signal.is_constant:
         return plain.but("constant", "everyone gets the same score", Verdict.CONTRADICTED)
     if signal.is_copy:
-        return plain.but("copy", "the scores seem to be the labels themselves")
+        return plain.but("copy", "the scores seem to be made from the labels")
     if signal.holds_training_people and verdict is Verdict.SUPPORTED:
         return plain.but("trained", "people whom the predictor was trained on were kept")
     if signal.without_extremes and _is_outside(signal) and at_least(signal.without_extremes, least) is not verdict:

@@ -57,7 +57,7 @@ def on_another_scale(ratings: Ratings) -> tuple[str, str] | None:
     own = own[(own["count"] >= _ENOUGH_PEOPLE) & (own["min"] >= 0) & (own["max"] > 0) & (own["std"] > 0)]
     if own.empty:
         return None
-    high, low = own.loc[own["median"].idxmax()], own.loc[own["max"].idxmin()]
+    high, low = own.iloc[int(own["median"].argmax())], own.iloc[int(own["max"].argmin())]
     is_apart = high["median"] > _TIMES * low["max"] and high["std"] > _TIMES * low["std"]
     return (str(high.name), str(low.name)) if is_apart else None
 
@@ -92,6 +92,6 @@ def mean_reliability(observers: Ratings, trait: str, ids: pd.Index) -> float | N
 def of_people(ratings: Ratings, ids: pd.Index) -> Ratings:
     """The ratings of these people, and the reliability of their labels."""
     own = ratings.rows(ids.get_indexer(ratings.values.index) >= 0)
-    traits = own.values.columns if own.judged == OBSERVERS else []
+    traits = list(own.values.columns) if own.judged == OBSERVERS else []
     found = {trait: mean_reliability(own.of(OBSERVERS), trait, ids) for trait in traits}
     return replace(own, reliabilities={trait: reliability for trait, reliability in found.items() if reliability})
