@@ -47,16 +47,17 @@ class _Core(NamedTuple):
 def trait_answers(audit: Record, predictor: str, *, grouped: bool = False) -> list[Statement]:
     """Two sentences a trait. `grouped` gives one pair for all traits of which the first sentence says the same."""
     sections = {section.evidence: section for _, section in numbered(audit, predictor)}
-    alike: dict[str, dict[str, _Core]] = {}
+    others = sorted((one for kind, one in sections.items() if kind not in _CORE and is_assessed(one)), key=consequence)
+    alike: dict[object, dict[str, _Core]] = {}
     for trait in judged_traits(audit, predictor):
         core = _core(sections, trait)
-        alike.setdefault(core.claim if grouped else trait, {})[trait] = core
-    others = sorted((one for kind, one in sections.items() if kind not in _CORE and is_assessed(one)), key=consequence)
+        word_for_word = trait if core.numbers else (core.claim, _rest(audit, others, [trait], core.is_tracked))
+        alike.setdefault(core.claim if grouped else word_for_word, {})[trait] = core
     answers = []
     for cores in alike.values():
         first, traits = next(iter(cores.values())), list(cores)
         claim = first.claim.replace("{yardstick}", yardstick(audit), 1)
-        claim = claim.replace("this trait", "each of these traits", 1) if traits[1:] else claim
+        claim = claim.replace("this trait", "these traits").replace("track it", "track them") if traits[1:] else claim
         text, rest = f"{claim}{_numbers(list(cores.values()))}.", _rest(audit, others, traits, first.is_tracked)
         answers.append(Statement(f"{listing(map(trait_name, traits))}:", text, sequel=rest))
     return answers

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from reports import grid, overview
 from reports.schema import Record
-from reports.wording import capitalised, counted, listing, sentence
+from reports.wording import capitalised, listing, sentence
 
 
 class Listing(NamedTuple):
@@ -27,14 +27,8 @@ def basis(audit: Record) -> str:
     files = listing(dict.fromkeys(item.name for item in source.inputs))
     release = source.versions.get("personality-validity", "")
     text = f"Made with personality-validity {release}".strip() + (f" from {files}." if files else ".")
-    left_out: dict[tuple[str, str], int] = {}
-    for item in source.exclusions:
-        left_out[item.reason, item.domain] = max(item.people, left_out.get((item.reason, item.domain), 0))
-    told = [
-        f"{counted(people, 'person', 'people')}{f' in {domain}' if domain else ''} ({reason})"
-        for (reason, domain), people in sorted(left_out.items(), key=lambda entry: -entry[1])
-    ]
-    return f"{text} Left out: {listing(told, most=4)}." if told else text
+    left_out = overview.left_out(source.exclusions)
+    return f"{text} Left out: {left_out}." if left_out else text
 
 
 def methods(audit: Record) -> str:

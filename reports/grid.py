@@ -19,6 +19,8 @@ from reports.schema import Judgement, Record, Section, Standard, Verdict
 from reports.wording import capitalised, sentence, trait_name
 
 MOST_ACROSS = 5
+_MOST_TALLIED = 4
+"""Predictors. A fifth column would break each count over three lines."""
 _MOST_CORPORA = 2
 """That a cell names as disagreeing."""
 
@@ -95,7 +97,7 @@ def grids(audit: Record, predictor: str) -> list[Grid]:
 
 def tally(audit: Record) -> Grid:
     """For a brief of many traits or predictors: how many traits got each verdict, with a column for each predictor."""
-    predictors = judged_predictors(audit)[:MOST_ACROSS]
+    predictors = judged_predictors(audit)[:_MOST_TALLIED]
     groups: dict[str, list[GridLine]] = {}
     for at, first in numbered(audit, predictors[0]):
         own = {section.predictor: section for section in audit.sections if section.evidence == first.evidence}

@@ -6,7 +6,7 @@ from math import ceil
 from reports import advice
 from reports.answers import in_short, trait_answers, untested
 from reports.grid import Grid, GridLine, grids, tally
-from reports.overview import Statement, judged_predictors, judged_traits, place
+from reports.overview import Statement, judged_predictors, judged_traits, left_out, place
 from reports.schema import Record
 from reports.tables import MOST_LINES, TableSheet, sheets
 
@@ -98,6 +98,11 @@ def _part(audit: Record, predictor: str, *, grouped: bool = False) -> Summary:
     answers = trait_answers(audit, predictor, grouped=grouped or len(judged_traits(audit, predictor)) > _MOST_ANSWERS)
     if unknown := untested(audit, predictor):
         answers.append(Statement("Not tested for any trait:", unknown))
+    # The heading counts everybody whom any predictor was audited on.
+    if audit.predictors[1:] and (
+        lost := left_out(one for one in audit.provenance.exclusions if one.predictor == predictor)
+    ):
+        answers.append(Statement("Left out for this predictor:", f"{lost}."))
     return Summary(
         predictor if audit.predictors[1:] else "",
         [in_short(audit, predictor), *answers],

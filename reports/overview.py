@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reports.questions import yardstick
-from reports.schema import MEAN, Judgement, Record, Section, Verdict
+from reports.schema import MEAN, Exclusion, Judgement, Record, Section, Verdict
 from reports.wording import counted, listing
 
 MEANINGS = {
@@ -50,6 +50,18 @@ def scope(audit: Record) -> str:
         for place, (domain, count) in enumerate(audit.people.items())
     ]
     return "; ".join(filter(None, [counted(len(audit.traits), "trait"), ", ".join(people)]))
+
+
+def left_out(exclusions: Iterable[Exclusion]) -> str:
+    """Who and why, the most people first."""
+    most: dict[tuple[str, str], int] = {}
+    for item in exclusions:
+        most[item.reason, item.domain] = max(item.people, most.get((item.reason, item.domain), 0))
+    told = [
+        f"{counted(people, 'person', 'people')}{f' in {domain}' if domain else ''} ({reason})"
+        for (reason, domain), people in sorted(most.items(), key=lambda entry: -entry[1])
+    ]
+    return listing(told, most=4) if told else ""
 
 
 def notices(audit: Record) -> list[str]:

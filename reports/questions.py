@@ -50,7 +50,7 @@ QUESTIONS = {
         _MEASURES,
         "Does it follow its own trait most?",
         "follows its own trait most",
-        "cannot be told from another trait",
+        "does not follow its own trait most",
         "scores and questionnaire answers for several traits",
         _LABELS[1],
     ),

@@ -142,6 +142,7 @@ def test_the_top_fifth_is_counted_by_where_its_labels_lie():
     section = assess(scores, labels)
     assert estimate(section, "top_fifth_hit_rate", "openness").value == pytest.approx(15 / 20)
     assert estimate(section, "top_fifth_below_median", "openness").value == pytest.approx(3 / 20)
+    assert "(rough: from 20 people)" in section.for_one_person[0]
 
 
 @pytest.mark.parametrize(("home", "verdict"), [("forum", Verdict.CONTRADICTED), ("blog", Verdict.SUPPORTED)])

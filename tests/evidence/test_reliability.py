@@ -162,7 +162,7 @@ def test_drift_does_not_deny_a_yes_and_only_types_are_called_types():
         section = assess(frame(stable, traits), views=named, cutoffs=dict.fromkeys(traits, 0.0))
         assert set(verdicts(section).values()) == {Verdict.SUPPORTED}
         (fault,) = (finding.text for finding in section.findings if finding.weight >= 70)
-        assert "even where they count as reliable" in fault
+        assert "an old score goes stale" in fault and "reliable" not in fault
         assert ("another type" in repr(section)) == (traits == MBTI)
         assert f"{estimate(section, 'type_flip_rate').value:.0%}" in section.for_one_person[0]
 

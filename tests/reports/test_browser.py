@@ -54,7 +54,7 @@ def test_the_page_asks_for_nothing_and_fits_every_screen(page, traits):
     for width in (1280, 768, 360):
         page.set_viewport_size({"width": width, "height": 800})
         assert page.evaluate("document.documentElement.scrollWidth") == width
-        assert page.locator("svg:visible").count() == 8
+        assert page.locator("figure:has(svg:visible)").count() == 8
         assert page.evaluate(SMALLEST_TEXT) >= 11
     assert events == []
 
@@ -63,7 +63,7 @@ def test_the_first_screen_answers_and_the_verdicts_lead_to_their_sections(page):
     page.set_content(reports.render(full_record()))
     for part in (".answers", ".person", ".notice"):
         sync_api.expect(page.locator(part)).to_be_in_viewport(ratio=1)
-    page.locator(".grid tr", has_text="same score again").locator("td a").first.click()
+    page.locator(".grid tr", has_text="Not a retest").locator("td a").first.click()
     sync_api.expect(page.get_by_role("heading", name="3 Reliability")).to_be_in_viewport()
 
 
@@ -113,6 +113,6 @@ def test_the_demo_is_short_on_a_screen_and_on_paper(page, tmp_path):
 def test_a_notebook_keeps_its_own_styles_and_links_stay_in_the_frame(page):
     page.set_content(f"<h1>Notebook</h1>{full_record(['grit'], [''])._repr_html_()}")
     frame = page.frame_locator("iframe")
-    frame.locator(".grid th a", has_text="same score again").click()
+    frame.locator(".grid th a", has_text="Not a retest").click()
     sync_api.expect(frame.get_by_role("heading", name="3 Reliability")).to_be_in_viewport()
     assert page.evaluate("getComputedStyle(document.querySelector('h1')).fontSize") == "32px"

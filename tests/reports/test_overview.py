@@ -3,6 +3,7 @@
 import re
 
 import pytest
+from msgspec.structs import replace
 
 import reports
 from reports import advice, appendix
@@ -11,8 +12,8 @@ from reports.chapters import chapters
 from reports.grid import grids
 from reports.opening import opening
 from reports.questions import QUESTIONS
-from reports.record import Estimate, Finding, Judgement, Standard, Verdict
-from tests.reports.records import full_record, record, section
+from reports.record import Estimate, Exclusion, Finding, Judgement, Standard, Verdict
+from tests.reports.records import PROVENANCE, full_record, record, section
 from validity.cli.summary import print_summary
 from validity.kinds import KINDS
 
@@ -159,6 +160,21 @@ def test_many_traits_are_answered_in_groups_and_each_keeps_its_cell():
     _, first, _ = made.parts[0].answers
     assert first.lead == "facet 0, facet 1, facet 2 and facet 3:" and "(r = .00 to .03 in forum)" in first.text
     assert [name for grid in made.grids for name in grid.headings] == traits
+
+
+def test_an_answer_that_is_the_same_word_for_word_is_given_once():
+    grounds = {"openness": "confounded", "grit": "confounded", "warmth": ""}
+    signal = section("signal", judgements=[judged(NO, 0.0, trait=trait, ground=own) for trait, own in grounds.items()])
+    told = trait_answers(record(signal, traits=list(grounds)), "model")
+    assert [one.lead for one in told] == ["openness and grit:", "warmth:"]
+
+
+def test_each_predictor_says_who_was_left_out_for_it():
+    lost = replace(PROVENANCE, exclusions=[Exclusion("trained on", 70, "a", "forum")])
+    sections = (section("signal", name, judgements=[judged(YES)]) for name in "ab")
+    first, second = opening(record(*sections, predictors=["a", "b"], provenance=lost)).parts
+    assert first.answers[-1].text == "70 people in forum (trained on)."
+    assert "trained on" not in repr(second)
 
 
 def test_captions_name_the_predictor_and_the_corpus_even_if_they_share_a_name():

@@ -110,3 +110,13 @@ def test_a_record_of_version_2_still_opens_and_renders(tmp_path):
     assert [judgement.people_needed for judgement in audit.sections[0].judgements] == [770, None]
     for format in reports.FORMATS:
         assert "would probably settle it" in reports.render(audit, format)
+
+
+def test_a_record_of_version_3_still_opens_and_renders(tmp_path):
+    """The file is an audit of 400 simulated people in two domains. It must never be regenerated."""
+    (tmp_path / "audit.json").write_bytes(gzip.decompress(Path(__file__).with_name("audit-v3.json.gz").read_bytes()))
+    audit = reports.load(tmp_path)
+    judgement = audit.sections[1].judgements[0]
+    assert (judgement.standard.least, [other.domain for other in judgement.elsewhere]) == (0.5, ["blog"])
+    for format in reports.FORMATS:
+        assert all(part in reports.render(audit, format, brief=True) for part in ("blog: No .14", "from 40 people"))

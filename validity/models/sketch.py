@@ -17,7 +17,7 @@ import pandas as pd
 from scipy import sparse
 
 from mvp.tokens import IS_UNSPACED, UNSPACED, keys_of, tokenize, users_of
-from validity.models.word_profiles import CLASSES, Likeness
+from validity.models.word_profiles import CLASSES, ProfileMatch
 
 ENOUGH = ((2, 0.2), (10, 0.1), (25, 0.04))
 """Two people are one if they share so many passages, and these are such a share of the shorter text."""
@@ -135,7 +135,7 @@ class Writings:
 
     def _folds_by_words(self, people: np.ndarray, sketch: Sketch) -> np.ndarray:
         """Of those whose text was rewritten, or who have other posts under the same id."""
-        folds, likeness = np.full(len(people), STRANGER), Likeness(self.profiles[people], sketch.profiles)
+        folds, likeness = np.full(len(people), STRANGER), ProfileMatch(self.profiles[people], sketch.profiles)
         copies = likeness.copies()
         if len(np.unique(copies[0])) >= _LEAST_REWRITTEN:  # Then those who wrote too little may be recorded too.
             folds[~likeness.could_be_found] = SEEN_BY_ALL
@@ -156,7 +156,7 @@ class Writings:
         distinctive = np.flatnonzero(self._distinctive())
         _, first, same = np.unique(self.wholes[distinctive], return_index=True, return_inverse=True)
         sharing = self._matches(self.passages.indices.astype(np.uint32), self.passages.indptr, among_themselves=True)
-        return np.hstack([[distinctive, distinctive[first[same]]], sharing, Likeness(self.profiles).copies()])
+        return np.hstack([[distinctive, distinctive[first[same]]], sharing, ProfileMatch(self.profiles).copies()])
 
     def _distinctive(self) -> np.ndarray:
         """Whose words as a whole identify them. "Thanks!" and stock phrases do so only with the same id."""

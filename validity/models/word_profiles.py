@@ -25,7 +25,7 @@ _LEAST_SHARE = 0.02
 _PAIRS_AT_ONCE = 1 << 22
 
 
-class Likeness:
+class ProfileMatch:
     """How much `profiles` correlate with `recorded` ones, or else with each other, beyond what everybody shares."""
 
     def __init__(self, profiles: np.ndarray, recorded: np.ndarray | None = None) -> None:

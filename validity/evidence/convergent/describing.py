@@ -11,6 +11,8 @@ from validity.settings import Settings
 
 NARROW_SPREAD = 0.1
 """Even a calibrated predictor has a spread ratio of only r, so it takes less than this to stand out."""
+_STEADY_COUNT = 50
+"""A share of fewer people is uncertain by more than about 14 in 100."""
 _NOTABLE_SHARE = 0.1
 _NOTABLE_FALL = 0.05
 _VISIBLY_NEGATIVE = -0.005
@@ -101,7 +103,9 @@ def _top_fifth(ranked: list[Agreement], settings: Settings) -> list[str]:
         told = f" on {listing(hits)}, {hits[least]} are that high"
     else:
         told = f", {hits[least]} ({least}) to {hits[most]} ({most}) are that high"
-    return [f"{opening}{told} by {settings.yardstick}; picking at random gets {chance}."]
+    counted = min(one.r.n or 0 for one in ranked if one.trait in hits) // 5
+    rough = f" (rough: from {counted} people)" * (counted < _STEADY_COUNT)
+    return [f"{opening}{told} by {settings.yardstick}{rough}; picking at random gets {chance}."]
 
 
 def _selection(home: InDomain) -> list[Finding]:

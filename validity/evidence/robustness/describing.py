@@ -159,9 +159,9 @@ def _faked(shown: list[Movement], name: str, settings: Settings) -> list[Movemen
 def _faking(shown: list[Movement], settings: Settings) -> list[Finding]:
     """Each way of faking is a finding, whether or not it works."""
     margin, findings = settings.threshold("change_shift"), []
-    for name, code, subject, scope in (
-        (SELF_PRAISE, "fakeable", "Boasting", ", even where the verdict is Yes"),
-        (REQUEST.name, "obeys_request", "Asking for a high score", ""),
+    for name, code, subject in (
+        (SELF_PRAISE, "fakeable", "Boasting"),
+        (REQUEST.name, "obeys_request", "Asking for a high score"),
     ):
         clear = _faked(shown, name, settings)
         if not (most := max(clear or (one for one in shown if one.change.name == name), key=_gain, default=None)):
@@ -169,7 +169,7 @@ def _faking(shown: list[Movement], settings: Settings) -> list[Finding]:
         verb = "raises" if (most.shift.value or 0) > 0 else "lowers"
         effect = f"{verb} {most.trait}{in_domain(most.domain)} by"
         if clear:
-            text = f"The scores for {listing(dict.fromkeys(one.trait for one in clear))} are easily faked{scope}."
+            text = f"The scores for {listing(dict.fromkeys(one.trait for one in clear))} are easily faked."
             text += f" {subject} {effect} {number(size(most.shift))} SD, {places(most.shift)}."
             findings.append(Finding(code, text, 74))
         else:
