@@ -73,8 +73,24 @@ class Ratings:
     reliabilities: dict[str, float] = field(default_factory=dict)
     """Those of the labels that are means over several raters."""
 
+    @cached_property
+    def rater_numbers(self) -> np.ndarray:
+        """A number for each row's source and rater, in alphabetical order."""
+        sources, raters = (pd.factorize(names, sort=True)[0] for names in (self.sources, self.raters))
+        return pd.factorize(sources * len(raters) + raters, sort=True)[0]
+
+    @cached_property
+    def _persons(self) -> tuple[np.ndarray, pd.Index]:
+        numbers, names = self.values.index.factorize()
+        return numbers, pd.Index(names)
+
+    def positions_in(self, ids: pd.Index) -> np.ndarray:
+        """Of each row's person, or -1."""
+        numbers, names = self._persons
+        return (np.arange(len(ids)) if ids.equals(names) else ids.get_indexer(names))[numbers]
+
     def rows(self, kept: np.ndarray) -> "Ratings":
-        return Ratings(self.values[kept], self.sources[kept], self.raters[kept], self.judged)
+        return self if kept.all() else Ratings(self.values[kept], self.sources[kept], self.raters[kept], self.judged)
 
     def of(self, source: str) -> "Ratings":
         """The rows of one source. `OBSERVERS` stands for every kind of observer."""

@@ -72,8 +72,9 @@ def test_augmented_copies_stay_in_one_fold():
 def test_repeated_people_are_told_without_labels_and_only_where_they_matter():
     table = writers(60)[["person", "text"]]
     again = table.assign(person=table["person"] + "b")
-    assert len(set(repeated_people(as_corpus(pd.concat([table, again]))))) == 60
-    assert repeated_people(as_corpus(pd.concat([table, again[:1]]))) is None
+    twice, nearly_once = (as_corpus(pd.concat([table, more])) for more in (again, again[:1]))
+    assert len(set(repeated_people(twice, writings_of([twice])))) == 60
+    assert repeated_people(nearly_once, writings_of([nearly_once])) is None
 
 
 def test_ids_that_differ_only_in_case_stay_in_one_fold():

@@ -15,9 +15,9 @@ from validity.data import Corpus
 from validity.errors import InputError
 from validity.evidence.study import Domain, Sample, Study, changed_scores
 from validity.models.duplicates import repeated_people
-from validity.models.overlap import held_out_in
+from validity.models.overlap import held_out_in, writings_of
 from validity.models.protocol import LEAST_FOLD, Predictor, PredictorInfo
-from validity.models.sketch import SEEN_BY_ALL, STRANGER
+from validity.models.sketch import SEEN_BY_ALL, STRANGER, Writings
 from validity.models.thresholds import at_thresholds
 from validity.predictors.bundles import NO_POSTS, BundleSet, plan, post_days, runs
 from validity.predictors.cache import NothingScored
@@ -36,14 +36,15 @@ def study_of_corpora(corpora: Mapping[str, Corpus], settings: Settings) -> tuple
     domains = []
     for stream, (name, corpus) in enumerate(corpora.items()):
         corpus = corpus if corpus.ids.is_monotonic_increasing else corpus.select(corpus.ids.sort_values())
-        bootstrap = resampler(len(corpus.ids), settings, stream)
-        if (people := repeated_people(corpus)) is not None and people.any():  # One cluster cannot be resampled.
+        bootstrap, writings = resampler(len(corpus.ids), settings, stream), writings_of([corpus])
+        if (people := repeated_people(corpus, writings)) is not None and people.any():  # One cannot be resampled.
             bootstrap = bootstrap.over(people)
             study.inputs[stream].notes.append(
                 f"Its {len(people):,} ids seem to belong to {people.max() + 1:,} people, going by their text and "
                 "labels. Intervals count each person once."
             )
-        domains.append(Domain(name, corpus.people.labels, corpus.people.covariates, bootstrap, corpus=corpus))
+        labels, covariates = corpus.people.labels, corpus.people.covariates
+        domains.append(Domain(name, labels, covariates, bootstrap, corpus=corpus, writings=writings))
     return study, domains
 
 
@@ -108,7 +109,7 @@ def _with_sample(study: Study, name: str, predictor: Predictor, domain: Domain) 
     def without(reason: str, people: int) -> Study:
         return replace(study, exclusions=[*study.exclusions, *counted([Exclusion(reason, people, name, domain.name)])])
 
-    seen, folds = _routes(info, corpus)
+    seen, folds = _routes(info, corpus, domain.writings)
     kept = np.ones(len(corpus.ids), dtype=bool) if seen is None or settings.keep_overlap else ~seen
     study = without("also in the predictor's training data", (~kept).sum())
     if not kept.any():
@@ -157,11 +158,13 @@ def _plan(predictor: Predictor, domain: Domain, settings: Settings, among: np.nd
     )
 
 
-def _routes(info: PredictorInfo, corpus: Corpus) -> tuple[np.ndarray | None, np.ndarray | None]:
+def _routes(
+    info: PredictorInfo, corpus: Corpus, writings: Writings | None
+) -> tuple[np.ndarray | None, np.ndarray | None]:
     """Whom every model was trained on, if that is known; and each person's fold model, with 0 for the final one."""
     if info.training_posts is None:
         return None, None
-    folds = held_out_in(corpus, info.training_posts)
+    folds = held_out_in(corpus, info.training_posts, writings)
     sizes = np.bincount(folds - STRANGER)[folds - STRANGER]
     folds[(folds != STRANGER) & (sizes < LEAST_FOLD)] = SEEN_BY_ALL
     if folds.max() <= 0:

@@ -13,7 +13,6 @@ from validity.data import OBSERVERS
 from validity.evidence.study import Domain, Sample, Study
 from validity.readers.columns.names import RATER_COLUMN, background, squash
 from validity.readers.covariates import band_places
-from validity.readers.raters.ratings import rater_codes
 from validity.stats.core.adjustment import Adjustment
 from validity.stats.core.bootstrap import MIN_PEOPLE
 from validity.stats.core.correlation import biserial
@@ -145,7 +144,7 @@ def _raters(study: Study, domain: Domain) -> dict[str, dict[str, sparse.sparray]
     by_trait = {trait: dict(shared) for trait in domain.labels.columns}
     if ratings and is_rated:
         observers = ratings.of(OBSERVERS)
-        people, codes = ids.get_indexer(observers.values.index), rater_codes(observers)
+        people, codes = observers.positions_in(ids), observers.rater_numbers
         built: dict[bytes, sparse.sparray] = {}  # Most traits have the same raters.
         for trait in by_trait.keys() & set(observers.values.columns):
             given = observers.values[trait].notna().to_numpy()

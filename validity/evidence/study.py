@@ -3,7 +3,7 @@
 from collections.abc import Hashable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 import pandas as pd
@@ -18,6 +18,9 @@ from validity.stats.core.bootstrap import Bootstrap
 from validity.stats.core.checked import checked_estimate, checked_pearson
 from validity.stats.core.consistency import alpha
 from validity.stats.core.latent import latent_correlations
+
+if TYPE_CHECKING:
+    from validity.models.sketch import Writings
 
 LEAST_RELIABILITY = 0.7
 """The least that is customarily accepted, and so the least assumed of labels whose reliability is not known."""
@@ -51,6 +54,8 @@ class Domain:
     label_items: Indicators | None = None
     corpus: Corpus | None = None
     """Unmasked posts, when a live predictor was run; `corpus.ids` is this domain's index."""
+    writings: "Writings | None" = None
+    """What recognises the corpus's people, for every predictor's check of its training people."""
     window_days: pd.DataFrame | None = None
     """The mean date of each person's posts in each "occasion" and "window" view, in days."""
     cues: CueBaselines | None = None

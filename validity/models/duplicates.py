@@ -7,7 +7,6 @@ import pandas as pd
 from scipy import sparse
 
 from validity.data import Corpus, is_binary
-from validity.models.overlap import writings_of
 from validity.models.sketch import Writings
 
 _RARE = 0.01
@@ -18,9 +17,9 @@ _LEAST_INFLATION = 1.05
 """Repeated people who raise a variance by less than this factor widen an interval by under 3%."""
 
 
-def repeated_people(corpus: Corpus) -> np.ndarray | None:
+def repeated_people(corpus: Corpus, writings: Writings) -> np.ndarray | None:
     """Each id's person, if so many people have several ids that intervals must allow for it."""
-    numbers = persons([corpus], writings_of([corpus]))
+    numbers = persons([corpus], writings)
     return numbers if np.bincount(numbers)[numbers].mean() >= _LEAST_INFLATION else None
 
 

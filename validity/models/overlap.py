@@ -44,10 +44,13 @@ def trained_on(corpus: Corpus, training_posts: TrainingPosts) -> np.ndarray:
     return held_out_in(corpus, training_posts) != STRANGER
 
 
-def held_out_in(corpus: Corpus, training_posts: TrainingPosts) -> np.ndarray:
-    """For each of `corpus.ids`, the fold whose model never saw them, or else `STRANGER` or `SEEN_BY_ALL`."""
+def held_out_in(corpus: Corpus, training_posts: TrainingPosts, writings: Writings | None = None) -> np.ndarray:
+    """For each of `corpus.ids`, the fold whose model never saw them, or else `STRANGER` or `SEEN_BY_ALL`.
+
+    Give the corpus's `writings` if they are at hand, since they take a pass over all its text.
+    """
     if isinstance(training_posts, Sketch):
-        return writings_of([corpus]).folds_in(training_posts)
+        return (writings or writings_of([corpus])).folds_in(training_posts)
     return np.where(_share_posts(corpus, training_posts), SEEN_BY_ALL, STRANGER)
 
 

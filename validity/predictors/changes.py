@@ -82,8 +82,9 @@ def _mistyped(post: str, random: Random) -> str:
 
 
 def _retypeset(post: str) -> str:
-    opened = re.sub(r"(?<![^\s(\[])['\"]", lambda found: "‘" if found[0] == "'" else "“", post)
-    return re.sub(r"(?<=[.!?,;:]) (?=\S)", "  ", opened.replace("'", "’").replace('"', "”"))
+    # Each pattern starts with its mark: a leading look-behind would be tried at every character.
+    opened = re.sub(r"['\"](?<![^\s(\[].)", lambda found: "‘" if found[0] == "'" else "“", post)
+    return re.sub(r"([.!?,;:]) (?=\S)", r"\1  ", opened.replace("'", "’").replace('"', "”"))
 
 
 def _shuffled(writing: Writing) -> list[str]:

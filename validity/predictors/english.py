@@ -17,6 +17,7 @@ _PAIRS = re.findall(r"(\w+):(\w+)", f"{_WORDS} {_NAMES}")
 _ENDS_A_PHRASE = r"(?!\s+\w)|\s+(?:a|an|the|and|or|but|to|in|on|at|for|with|from|about|that|up|out|so|as|if|when)\b"
 _OBJECT_HER = re.compile(rf"her\b(?<!\wher)(?={_ENDS_A_PHRASE})")
 _WORD = re.compile(r"(\w+)")
+_LETTERS_ONLY = bytes(code if bytes([code]).isalpha() else ord(" ") for code in range(256))
 
 _PRAISE = {
     ("openness", "intuitive"): (
@@ -63,10 +64,14 @@ def _swapping(swaps: dict[str, str]) -> Callable[[str], str]:
     """Names are known only with their capital, and other words keep the case that they had."""
     words = [pair for pair in swaps.items() if pair[0].islower()]
     forms = swaps | {case(word): case(other) for word, other in words for case in (str.title, str.upper)}
+    spellings = set(map(str.encode, forms))
 
     def swapped(post: str) -> str:
+        # Most posts hold no such word, and this tells so several times faster than a pattern does.
+        if spellings.isdisjoint(post.encode("ascii", "replace").translate(_LETTERS_ONLY).split()):
+            return post
         pieces = _WORD.split(post)
-        return post if forms.keys().isdisjoint(pieces) else "".join(map(forms.get, pieces, pieces))
+        return "".join(map(forms.get, pieces, pieces))
 
     return swapped
 

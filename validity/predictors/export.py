@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import TypedDict, Unpack
 
 import pandas as pd
+import pyarrow as pa
 
 from validity.data import Corpus, Source
 from validity.masking import DEFAULT_MASKING, Masking
@@ -22,6 +23,8 @@ from validity.readers import Reading, ReadOptions, read_corpus
 from validity.settings import checked_settings
 from validity.spelling import naming_keywords
 from validity.traits import POLES
+
+_TEXTS = pa.schema({"id": pa.large_string(), "text": pa.large_string()})
 
 
 class Sampling(TypedDict, total=False):
@@ -95,8 +98,9 @@ def export(
     work = [(corpus, planned(corpus, chosen, changes=tried)) for corpus in read]
     reading.refuse_unused()
     least = least_masking(work)
-    rows = sorted((text_id(key, least), joined(posts)) for key, posts in distinct_texts(work))
-    table = pd.DataFrame(rows, columns=["id", "text"])
+    # As bytes, since one emoji makes Python keep a whole text at four bytes a character.
+    rows = sorted((text_id(key, least), joined(posts).encode()) for key, posts in distinct_texts(work))
+    table = pa.table([[row[0] for row in rows], [row[1] for row in rows]], schema=_TEXTS).to_pandas()
     if out is not None:
         write_table(table, out)
         log.info("The export holds texts %s.", masking_phrase(least))

@@ -2,12 +2,15 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
+from hashlib import sha256
 from importlib.metadata import version
 from pathlib import Path
 
+import numpy as np
+
 from validity.clutter import is_clutter
 from validity.errors import InputError
-from validity.hashing import file_digest, text_digest
+from validity.hashing import file_digest
 from validity.models.protocol import Bundle
 
 _KEY_BYTES = 16
@@ -50,9 +53,9 @@ def post_keys(posts: Iterable[str]) -> list[bytes]:
 
 def bundle_keys(posts: Sequence[str], bundles: Iterable[Bundle], run: int = 0) -> list[bytes]:
     """A key for each bundle that depends only on its posts' text and order, and on the run."""
-    keys = post_keys(posts)
-    return [_key(b"".join([b"%d:" % run, *(keys[row] for row in bundle.tolist())])) for bundle in bundles]
+    keys, prefix = np.frombuffer(b"".join(post_keys(posts)), f"V{_KEY_BYTES}"), b"%d:" % run
+    return [_key(prefix + keys[bundle].tobytes()) for bundle in bundles]
 
 
 def _key(content: bytes) -> bytes:
-    return bytes.fromhex(text_digest(content))[:_KEY_BYTES]
+    return sha256(content).digest()[:_KEY_BYTES]

@@ -1,5 +1,6 @@
 """The tables that `predict` and `export` write."""
 
+import gzip
 import re
 from collections.abc import Iterable
 from pathlib import Path
@@ -34,9 +35,10 @@ def write_table(table: pd.DataFrame, out: str | Path) -> None:
         if kind == "parquet":
             table.to_parquet(scratch, index=False)
         elif kind == "jsonl":
-            for start in range(0, max(len(table), 1), _ROWS_AT_ONCE):  # pandas builds each call's text in memory.
-                rows = table.iloc[start : start + _ROWS_AT_ONCE]
-                rows.to_json(scratch, orient="records", lines=True, force_ascii=False, double_precision=15, mode="a")
+            with (gzip.open if str(out).lower().endswith(".gz") else open)(scratch, "wb") as file:
+                for start in range(0, len(table), _ROWS_AT_ONCE):
+                    rows = table.iloc[start : start + _ROWS_AT_ONCE].to_dict("records")
+                    file.write(msgspec.json.Encoder().encode_lines(rows))
         else:
             _inert(table).to_csv(scratch, index=False, sep="," if kind == "csv" else "\t")
 

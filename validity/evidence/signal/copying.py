@@ -5,7 +5,7 @@ import pandas as pd
 
 from validity.data import OBSERVERS, SELF, Ratings
 from validity.evidence.study import Sample, Study
-from validity.readers.raters.ratings import mean_reliability, rater_codes
+from validity.readers.raters.ratings import mean_reliability
 from validity.stats.core.bootstrap import MIN_PEOPLE
 from validity.stats.core.correlation import pearson
 from validity.stats.core.ranking import normal_scores
@@ -55,15 +55,15 @@ def is_copy(study: Study, sample: Sample, trait: str) -> bool:
 
 
 def _means(ratings: Ratings, trait: str, ids: pd.Index) -> np.ndarray:
-    return ratings.values[trait].groupby(level=0, sort=False).mean().reindex(ids).to_numpy(dtype=float)
+    return ratings.values[trait].groupby(ratings.positions_in(ids)).mean().reindex(range(len(ids))).to_numpy(float)
 
 
 def _choices(observers: Ratings, trait: str, ids: pd.Index) -> list[np.ndarray]:
     """Each person's ratings in the order of the file, of the raters' names and of size; last, the least and most."""
-    values, people = observers.values[trait].to_numpy(dtype=float), ids.get_indexer(observers.values.index)
+    values, people = observers.values[trait].to_numpy(dtype=float), observers.positions_in(ids)
     counts, choices = np.bincount(people, minlength=len(ids)), []
     places = [*range(1, min(counts.max() - 1, _MOST_RATERS)), (counts - 1) // 2, counts // 2, 0, counts - 1]
-    for key in (np.arange(len(values)), rater_codes(observers), values):
+    for key in (np.arange(len(values)), observers.rater_numbers, values):
         ordered, starts = values[np.lexsort([key, people])], counts.cumsum() - counts
         for place in places:
             is_there = (place < counts) & (counts > 0)

@@ -78,8 +78,12 @@ def identify(table: SourceTable, text: str | None) -> tuple[pd.Series, str | Non
 
 def one_spelling(cells: pd.Series, where: pd.Series | bool = True) -> pd.Series:
     """Cells that differ only in case or spacing, as the first of them is spelled."""
-    keys = cells.str.lower().str.replace(r"\s+", " ", regex=True)
-    return cells.mask(where & (keys != ""), cells.groupby(keys).transform("first"))
+    spellings = pd.Series(cells.unique())
+    keys = spellings.str.lower().str.replace(r"\s+", " ", regex=True)
+    if keys.is_unique:
+        return cells
+    first = spellings.groupby(keys).transform("first")
+    return cells.mask(where & (cells != ""), cells.map(first.set_axis(spellings)))
 
 
 def _rater_columns(table: SourceTable) -> set[str]:

@@ -73,14 +73,9 @@ def account(ratings: Ratings, origin: Origin) -> None:
         origin.notes.append(f"People with observers' ratings{averaged}: {len(counts):,}.")
 
 
-def rater_codes(ratings: Ratings) -> np.ndarray:
-    return pd.factorize(ratings.sources + " " + ratings.raters, sort=True)[0]
-
-
 def rater_sums(ratings: Ratings, trait: str, ids: pd.Index) -> RaterSums:
     """Of the people with these ids, who must include everyone rated."""
-    people = ids.get_indexer(ratings.values.index)
-    return RaterSums.of(ratings.values[trait].to_numpy(), people, rater_codes(ratings), len(ids))
+    return RaterSums.of(ratings.values[trait].to_numpy(), ratings.positions_in(ids), ratings.rater_numbers, len(ids))
 
 
 def mean_reliability(observers: Ratings, trait: str, ids: pd.Index) -> float | None:
@@ -91,7 +86,7 @@ def mean_reliability(observers: Ratings, trait: str, ids: pd.Index) -> float | N
 
 def of_people(ratings: Ratings, ids: pd.Index) -> Ratings:
     """The ratings of these people, and the reliability of their labels."""
-    own = ratings.rows(ids.get_indexer(ratings.values.index) >= 0)
+    own = ratings.rows(ratings.positions_in(ids) >= 0)
     traits = list(own.values.columns) if own.judged == OBSERVERS else []
     found = {trait: mean_reliability(own.of(OBSERVERS), trait, ids) for trait in traits}
     return replace(own, reliabilities={trait: reliability for trait, reliability in found.items() if reliability})
