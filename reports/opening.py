@@ -1,6 +1,6 @@
 """The pages that answer: all of a brief, and the start of a full report."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from math import ceil
 
 from reports import advice
@@ -61,10 +61,18 @@ def opening(audit: Record, *, brief: bool = False) -> Opening:
         made.parts = [_part(audit, predictor, grouped=True) for predictor in predictors[:_MOST_IN_BRIEF]]
     if made.grids[1:] and _lines(made) > _BRIEF_LINES:
         made.grids = [tally(audit)]
+    if _lines(_without_minor_lists(made)) > _BRIEF_LINES:  # Better one sentence for each trait than two for some.
+        for part in made.parts:
+            part.answers[1:] = [one._replace(sequel="") for one in part.answers[1:]]
     _cut(made)
     if others := predictors[_MOST_IN_BRIEF:]:
         made.parts[-1].answers.append(Statement("", f"The full report also answers for {place(others, [])}."))
     return made
+
+
+def _without_minor_lists(made: Opening) -> Opening:
+    parts = [replace(part, for_one_person=part.for_one_person[:1]) for part in made.parts]
+    return replace(made, parts=parts, requests=made.requests[:1])
 
 
 def _cut(made: Opening) -> None:

@@ -13,7 +13,7 @@ from reports.grid import grids
 from reports.opening import opening
 from reports.questions import QUESTIONS
 from reports.record import Estimate, Exclusion, Finding, Judgement, Standard, Verdict
-from tests.reports.records import PROVENANCE, full_record, record, section
+from tests.reports.records import BIG_FIVE, PROVENANCE, full_record, record, section, whole_record
 from validity.cli.summary import print_summary
 from validity.kinds import KINDS
 
@@ -167,6 +167,11 @@ def test_an_answer_that_is_the_same_word_for_word_is_given_once():
     signal = section("signal", judgements=[judged(NO, 0.0, trait=trait, ground=own) for trait, own in grounds.items()])
     told = trait_answers(record(signal, traits=list(grounds)), "model")
     assert [one.lead for one in told] == ["openness and grit:", "warmth:"]
+
+
+def test_a_brief_of_two_predictors_shortens_its_answers_before_it_drops_a_trait():
+    for part in opening(whole_record(predictors="ab"), brief=True).parts:
+        assert all(any(trait in one.lead for one in part.answers) for trait in BIG_FIVE)
 
 
 def test_each_predictor_says_who_was_left_out_for_it():
