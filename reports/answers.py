@@ -44,8 +44,11 @@ class _Core(NamedTuple):
     is_tracked: bool = False
 
 
-def trait_answers(audit: Record, predictor: str, *, grouped: bool = False) -> list[Statement]:
-    """Two sentences a trait. `grouped` gives one pair for all traits of which the first sentence says the same."""
+def trait_answers(audit: Record, predictor: str, *, grouped: bool = False, terse: bool = False) -> list[Statement]:
+    """Two sentences a trait. `grouped` gives one pair for all traits of which the first sentence says the same.
+
+    With `terse`, the second sentence keeps only what is ruled out.
+    """
     sections = {section.evidence: section for _, section in numbered(audit, predictor)}
     others = sorted((one for kind, one in sections.items() if kind not in _CORE and is_assessed(one)), key=consequence)
     alike: dict[object, dict[str, _Core]] = {}
@@ -58,7 +61,7 @@ def trait_answers(audit: Record, predictor: str, *, grouped: bool = False) -> li
         first, traits = next(iter(cores.values())), list(cores)
         claim = first.claim.replace("{yardstick}", yardstick(audit), 1)
         claim = claim.replace("this trait", "these traits").replace("track it", "track them") if traits[1:] else claim
-        text, rest = f"{claim}{_numbers(list(cores.values()))}.", _rest(audit, others, traits, first.is_tracked)
+        text, rest = f"{claim}{_numbers(list(cores.values()))}.", _rest(audit, others, traits, first.is_tracked, terse)
         answers.append(Statement(f"{listing(map(trait_name, traits))}:", text, sequel=rest))
     return answers
 
@@ -150,7 +153,7 @@ def _numbers(cores: list[_Core]) -> str:
     return f" (r = {', '.join(parts)})" if parts else ""
 
 
-def _rest(audit: Record, sections: list[Section], traits: list[str], is_tracked: bool) -> str:
+def _rest(audit: Record, sections: list[Section], traits: list[str], is_tracked: bool, terse: bool = False) -> str:
     """What else is shown, ruled out and open. A Yes that another corpus denies is told as that corpus's No.
 
     Only the Yeses that matter most to a decision are named, since the grid has them all.
@@ -163,7 +166,7 @@ def _rest(audit: Record, sections: list[Section], traits: list[str], is_tracked:
             detail = listing(one.trait for one in failed) if len(failed) < len(traits) else ""
             if not traits[1:]:
                 corpus = _in(failed[0].domain).strip() * (len(audit.people) > 1)
-                detail = ", ".join(filter(None, [corpus, failed[0].about]))
+                detail = ", ".join(filter(None, [corpus, failed[0].about * (not terse)]))
             ruled_out.append(question.no + (f" ({detail})" if detail else ""))
         elif all(judgement.verdict is Verdict.SUPPORTED for judgement in judgements):
             is_local = any(other.verdict is Verdict.INCONCLUSIVE for one in judgements for other in one.elsewhere)
@@ -171,6 +174,8 @@ def _rest(audit: Record, sections: list[Section], traits: list[str], is_tracked:
             shown += [question.yes + f" (in {corpora})" * is_local] * (section.evidence in BY_CONSEQUENCE)
         elif is_tracked or section.evidence in BY_CONSEQUENCE:
             unknown.append(question.unknown)
+    if terse:
+        shown, unknown = [], []
     parts = [_all(shown[:_MOST_PHRASES]), _all(ruled_out)]
     if shown and not is_tracked:
         parts[0] += " (which does not make it right)"

@@ -61,9 +61,8 @@ def opening(audit: Record, *, brief: bool = False) -> Opening:
         made.parts = [_part(audit, predictor, grouped=True) for predictor in predictors[:_MOST_IN_BRIEF]]
     if made.grids[1:] and _lines(made) > _BRIEF_LINES:
         made.grids = [tally(audit)]
-    if _lines(_without_minor_lists(made)) > _BRIEF_LINES:  # Better one sentence for each trait than two for some.
-        for part in made.parts:
-            part.answers[1:] = [one._replace(sequel="") for one in part.answers[1:]]
+    if predictors and _lines(_without_minor_lists(made)) > _BRIEF_LINES:
+        made.parts = [_part(audit, predictor, grouped=True, terse=True) for predictor in predictors[:_MOST_IN_BRIEF]]
     _cut(made)
     if others := predictors[_MOST_IN_BRIEF:]:
         made.parts[-1].answers.append(Statement("", f"The full report also answers for {place(others, [])}."))
@@ -102,8 +101,9 @@ def _whole(audit: Record, most_lines: int) -> Opening:
     return Opening([Summary("", advice.results(audit) or lacking, [], person)], advice.requests(audit), shown, first)
 
 
-def _part(audit: Record, predictor: str, *, grouped: bool = False) -> Summary:
-    answers = trait_answers(audit, predictor, grouped=grouped or len(judged_traits(audit, predictor)) > _MOST_ANSWERS)
+def _part(audit: Record, predictor: str, *, grouped: bool = False, terse: bool = False) -> Summary:
+    has_many = len(judged_traits(audit, predictor)) > _MOST_ANSWERS
+    answers = trait_answers(audit, predictor, grouped=grouped or has_many, terse=terse)
     if unknown := untested(audit, predictor):
         answers.append(Statement("Not tested for any trait:", unknown))
     # The heading counts everybody whom any predictor was audited on.

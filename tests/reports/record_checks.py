@@ -40,7 +40,7 @@ _CLAIMS = {
     "rescaled": (r"for (.*)", {NO}),
 }
 """For a finding's code, the part of its text that names traits, and the verdicts that those may have."""
-_SET_APART = "as reliable|verdict is Yes|prove bias|caused that|holds only|may be chance|ratio is also|same as before"
+_SET_APART = "whatever the verdict|prove bias|caused that|holds only|may be chance|ratio is also|same as before"
 """Words by which a fault says that it lies outside its section's rule."""
 _PHRASES = {
     r"differ from the old ones for ([^;]*)": {NO},

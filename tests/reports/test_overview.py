@@ -13,7 +13,7 @@ from reports.grid import grids
 from reports.opening import opening
 from reports.questions import QUESTIONS
 from reports.record import Estimate, Exclusion, Finding, Judgement, Standard, Verdict
-from tests.reports.records import BIG_FIVE, PROVENANCE, full_record, record, section, whole_record
+from tests.reports.records import PROVENANCE, full_record, record, section, whole_record
 from validity.cli.summary import print_summary
 from validity.kinds import KINDS
 
@@ -169,9 +169,14 @@ def test_an_answer_that_is_the_same_word_for_word_is_given_once():
     assert [one.lead for one in told] == ["openness and grit:", "warmth:"]
 
 
-def test_a_brief_of_two_predictors_shortens_its_answers_before_it_drops_a_trait():
-    for part in opening(whole_record(predictors="ab"), brief=True).parts:
-        assert all(any(trait in one.lead for one in part.answers) for trait in BIG_FIVE)
+def test_a_crowded_brief_keeps_what_is_ruled_out_and_gives_up_what_is_open():
+    audit = whole_record(predictors="ab")
+    full, brief = (
+        " ".join(one.sequel for part in opening(audit, brief=brief).parts for one in part.answers[1:])
+        for brief in (False, True)
+    )
+    assert "whether" in full and "whether" not in brief
+    assert "moves with irrelevant edits" in brief
 
 
 def test_each_predictor_says_who_was_left_out_for_it():

@@ -144,7 +144,7 @@ def _drift(measured: list[Repeatability], settings: Settings) -> list[Finding]:
         ]
         if clear:
             (most, _, domain), traits = max(clear), listing(dict.fromkeys(trait for _, trait, _ in clear))
-            text = f"Scores for {traits} drift over time, so an old score goes stale"
+            text = f"Scores for {traits} drift over time, so an old score goes stale whatever the verdict"
             findings.append(Finding("drift", f"{text} ({sign.format(number(most))}{in_domain(domain)}).", 72))
     return findings
 

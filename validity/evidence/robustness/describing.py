@@ -169,7 +169,8 @@ def _faking(shown: list[Movement], settings: Settings) -> list[Finding]:
         verb = "raises" if (most.shift.value or 0) > 0 else "lowers"
         effect = f"{verb} {most.trait}{in_domain(most.domain)} by"
         if clear:
-            text = f"The scores for {listing(dict.fromkeys(one.trait for one in clear))} are easily faked."
+            traits = listing(dict.fromkeys(one.trait for one in clear))
+            text = f"The scores for {traits} are easily faked, whatever the verdict."
             text += f" {subject} {effect} {number(size(most.shift))} SD, {places(most.shift)}."
             findings.append(Finding(code, text, 74))
         else:
