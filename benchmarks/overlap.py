@@ -99,6 +99,8 @@ def measure(name: str, training: pd.DataFrame, strangers: pd.DataFrame) -> None:
     found, accused = (count(some(posts, 20), small) for posts in (known, strangers))
     print(f"{'both files: 20 posts, drawn apart':44}{found:>10}{accused:>10}")
     several = training[training.duplicated("person", keep=False)]
+    if several.empty:
+        return
     is_first = several.groupby("person").cumcount() % 2 == 0
     small = record(several[is_first])  # The strangers get the training people's ids, as row numbers would.
     found, accused = (count(posts, small, "trained") for posts in (first_people(several[~is_first]), strangers))
