@@ -7,7 +7,16 @@ from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 from reports.gauges import Gauge, dissent, gauges
-from reports.overview import NO_APPROVAL, Statement, is_assessed, judged_traits, judgement_on, numbered, was_left_out
+from reports.overview import (
+    NO_APPROVAL,
+    Statement,
+    first_no,
+    is_assessed,
+    judged_traits,
+    judgement_on,
+    numbered,
+    was_left_out,
+)
 from reports.questions import BY_CONSEQUENCE, NO_IS_HARMLESS, TOPICS, consequence, question_of, yardstick
 from reports.schema import Judgement, Record, Section, Verdict
 from reports.wording import capitalised, listing, sentence, trait_name
@@ -81,7 +90,7 @@ def in_short(audit: Record, predictor: str) -> Statement:
         told = [f"No score is shown to be {strong}."]
     else:
         told = [f"Whether any score is {strong} was not tested."]
-    failed = (kind for kind in TOPICS if any(map(_first_no, judged.get(kind, []))))
+    failed = (kind for kind in TOPICS if any(map(first_no, judged.get(kind, []))))
     if topics := dict.fromkeys(TOPICS[kind] for kind in sorted(failed, key=lambda kind: consequence(sections[kind]))):
         told.append(f"There are clear failures on {_all(topics)}.")
     is_fair = "fairness" in judged and all(one.verdict is Verdict.SUPPORTED for one in judged["fairness"])
@@ -162,11 +171,11 @@ def _rest(audit: Record, sections: list[Section], traits: list[str], is_tracked:
     for section in filter(_counts, sections):
         question = question_of(audit, section)
         judgements = [judgement_on(section, trait) for trait in traits]
-        if failed := [one for judgement in judgements if (one := _first_no(judgement))]:
-            detail = listing(one.trait for one in failed) if len(failed) < len(traits) else ""
-            if not traits[1:]:
-                corpus = _in(failed[0].domain).strip() * (len(audit.people) > 1)
-                detail = ", ".join(filter(None, [corpus, failed[0].about * (not terse)]))
+        if failed := [one for judgement in judgements if (one := first_no(judgement))]:
+            which = listing(one.trait for one in failed) * (len(failed) < len(traits))
+            corpora = _either(dict.fromkeys(one.domain for one in failed)) * (len(audit.people) > 1)
+            about = failed[0].about * (len(traits) == 1 and not terse)
+            detail = ", ".join(filter(None, [f"{which}{_in(corpora)}".strip(), about]))
             ruled_out.append(question.no + (f" ({detail})" if detail else ""))
         elif all(judgement.verdict is Verdict.SUPPORTED for judgement in judgements):
             is_local = any(other.verdict is Verdict.INCONCLUSIVE for one in judgements for other in one.elsewhere)
@@ -190,10 +199,6 @@ def _rest(audit: Record, sections: list[Section], traits: list[str], is_tracked:
 
 def _counts(section: Section) -> bool:
     return section.evidence not in NO_IS_HARMLESS
-
-
-def _first_no(judgement: Judgement) -> Judgement | None:
-    return next((one for one in (judgement, *judgement.elsewhere) if one.verdict is Verdict.CONTRADICTED), None)
 
 
 def section_answer(audit: Record, section: Section) -> list[Statement]:

@@ -7,6 +7,7 @@ from reports.gauges import bar, dissent, footnote, gauges, region
 from reports.overview import (
     FAULT_WEIGHT,
     MEANINGS,
+    first_no,
     is_assessed,
     judged_predictors,
     judged_traits,
@@ -16,7 +17,7 @@ from reports.overview import (
 )
 from reports.questions import NO_IS_HARMLESS, evidence_name, question_of
 from reports.schema import Judgement, Record, Section, Standard, Verdict
-from reports.wording import capitalised, sentence, trait_name
+from reports.wording import capitalised, listing, sentence, trait_name
 
 MOST_ACROSS = 5
 _MOST_TALLIED = 4
@@ -64,6 +65,11 @@ class Grid(NamedTuple):
         return [line for lines in self.groups.values() for line in lines]
 
     @property
+    def questions_percent(self) -> int:
+        """Of the width on paper. Few columns leave room for a question on one line."""
+        return 35 if self.headings[2:] else 40
+
+    @property
     def short_headings(self) -> list[str]:
         """For a phone. Names that would become alike stay whole."""
         short = [name if len(name) < 10 or " " in name else f"{name[:6]}." for name in self.headings]
@@ -100,16 +106,30 @@ def tally(audit: Record) -> Grid:
     predictors = judged_predictors(audit)[:_MOST_TALLIED]
     groups: dict[str, list[GridLine]] = {}
     for at, first in numbered(audit, predictors[0]):
-        own = {section.predictor: section for section in audit.sections if section.evidence == first.evidence}
-        cells = []
-        for predictor in predictors:
-            counts = Counter(one.verdict for one in own[predictor].judgements) if predictor in own else Counter()
-            told = ", ".join(f"{counts[verdict]} {verdict.answer}" for verdict in MEANINGS if counts[verdict])
-            is_tested = counts.keys() - {Verdict.NOT_ASSESSED}
-            cells.append(GridCell(told) if is_tested else GridCell("Not tested", Verdict.NOT_ASSESSED))
-        question = question_of(audit, first)
-        groups.setdefault(question.group, []).append(GridLine(at, evidence_name(first), question.asked, "", cells))
+        own = {one.predictor: one.judgements for one in audit.sections if one.evidence == first.evidence}
+        judged = [own.get(predictor, []) for predictor in predictors]
+        corpora = [_corpora(judgements) * (len(audit.people) > 1) for judgements in judged]
+        shared = max(corpora) * (len(set(corpora) - {""}) == 1)
+        cells = [_counted(judgements, where * (not shared)) for judgements, where in zip(judged, corpora, strict=True)]
+        question, basis = question_of(audit, first), shared and sentence(capitalised(shared))
+        groups.setdefault(question.group, []).append(GridLine(at, evidence_name(first), question.asked, basis, cells))
     return Grid("How many traits got each verdict, by predictor", predictors, groups)
+
+
+def _corpora(judgements: list[Judgement]) -> str:
+    names = dict.fromkeys(one.domain for one in judgements if one.domain and one.verdict is not Verdict.NOT_ASSESSED)
+    return f"in {listing(names, 'or', most=3)}" if names else ""
+
+
+def _counted(judgements: list[Judgement], where: str) -> GridCell:
+    """The answers tell of a No in any corpus, so the count must not hide one."""
+    counts = Counter(one.verdict for one in judgements)
+    if not counts.keys() - {Verdict.NOT_ASSESSED}:
+        return GridCell(Verdict.NOT_ASSESSED.answer, Verdict.NOT_ASSESSED)
+    told = ", ".join(f"{counts[verdict]} {verdict.answer}" for verdict in MEANINGS if counts[verdict])
+    further = sum(first_no(one) is not None for one in judgements) - counts[Verdict.CONTRADICTED]
+    notes = (f"in another corpus, No for {further}{' more' * (Verdict.CONTRADICTED in counts)}",) if further else ()
+    return GridCell(f"{told} {where}".strip(), notes=notes)
 
 
 def key(shown: list[Grid]) -> str:

@@ -1,7 +1,9 @@
 """The pages that answer: all of a brief, and the start of a full report."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass, field, replace
 from math import ceil
+from operator import add
 
 from reports import advice
 from reports.answers import in_short, trait_answers, untested
@@ -12,10 +14,10 @@ from reports.tables import MOST_LINES, TableSheet, sheets
 
 _MOST_ANSWERS = 10
 """Of one predictor. More traits are answered in groups."""
-_MOST_REQUESTS = 5
+_FEWEST_REQUESTS, _MOST_REQUESTS = 3, 5
 _MOST_IN_BRIEF = 2
 """Predictors that a brief answers for."""
-_BRIEF_LINES, _LINE_LENGTH, _BRIEF_TABLE = 92, 105, 12
+_BRIEF_LINES, _LINE_LENGTH, _BRIEF_TABLE = 94, 115, 12
 """What two pages hold beside their heading and closing notes, on A4 and on Letter."""
 
 
@@ -32,8 +34,8 @@ class Summary:
     @property
     def lists(self) -> dict[str, list[Statement]]:
         whose = f": {place([self.predictor], [])}" if self.predictor else ""
-        named = {f"The answer{whose}": self.answers, "Warnings": self.warnings, "For one person": self.for_one_person}
-        return {heading: statements for heading, statements in named.items() if statements}
+        named = {"The answer": self.answers, "Warnings": self.warnings, "For one person": self.for_one_person}
+        return {heading + whose: statements for heading, statements in named.items() if statements}
 
 
 @dataclass
@@ -71,20 +73,25 @@ def opening(audit: Record, *, brief: bool = False) -> Opening:
 
 def _without_minor_lists(made: Opening) -> Opening:
     parts = [replace(part, for_one_person=part.for_one_person[:1]) for part in made.parts]
-    return replace(made, parts=parts, requests=made.requests[:1])
+    return replace(made, parts=parts, requests=made.requests[:_FEWEST_REQUESTS])
 
 
 def _cut(made: Opening) -> None:
     """Shorten the longest list, again and again. Answers and warnings go last, and each list says what it lost."""
-    lengths = [len(statements) for statements in made.lists]
+    whole = {id(statements): statements.copy() for statements in made.lists}
     vital = [statements for part in made.parts for statements in (part.answers, part.warnings)]
-    for lists in [made.requests, *(part.for_one_person for part in made.parts)], vital:
+    for lists in [*(part.for_one_person for part in made.parts), made.requests], vital:
         while _lines(made) > _BRIEF_LINES and (longest := max(lists, key=len, default=[]))[1:]:
-            longest.pop()
-    for statements, length in zip(made.lists, lengths, strict=True):
-        if dropped := length - len(statements):
-            last = statements.pop()
-            statements.append(last._replace(sequel=f"{last.sequel} (The full report has {dropped} more.)".strip()))
+            longest[:] = _first(len(longest) - 1, whole[id(longest)])
+
+
+def _first(count: int, statements: list[Statement]) -> list[Statement]:
+    *kept, last = statements[:count]
+    remark = f" (The full report has {len(statements) - count} more.)"
+    return [
+        *kept,
+        last._replace(sequel=last.sequel + remark) if last.sequel else last._replace(text=last.text + remark),
+    ]
 
 
 def _whole(audit: Record, most_lines: int) -> Opening:
@@ -104,13 +111,8 @@ def _whole(audit: Record, most_lines: int) -> Opening:
 def _part(audit: Record, predictor: str, *, grouped: bool = False, terse: bool = False) -> Summary:
     has_many = len(judged_traits(audit, predictor)) > _MOST_ANSWERS
     answers = trait_answers(audit, predictor, grouped=grouped or has_many, terse=terse)
-    if unknown := untested(audit, predictor):
-        answers.append(Statement("Not tested for any trait:", unknown))
-    # The heading counts everybody whom any predictor was audited on.
-    if audit.predictors[1:] and (
-        lost := left_out(one for one in audit.provenance.exclusions if one.predictor == predictor)
-    ):
-        answers.append(Statement("Left out for this predictor:", f"{lost}."))
+    if not terse:  # The grid and the closing notes say this too.
+        answers += _gaps(audit, predictor)
     return Summary(
         predictor if audit.predictors[1:] else "",
         [in_short(audit, predictor), *answers],
@@ -119,14 +121,30 @@ def _part(audit: Record, predictor: str, *, grouped: bool = False, terse: bool =
     )
 
 
+def _gaps(audit: Record, predictor: str) -> Iterator[Statement]:
+    if unknown := untested(audit, predictor):
+        yield Statement("Not tested for any trait:", unknown)
+    # The heading counts everybody whom any predictor was audited on.
+    lost = left_out(one for one in audit.provenance.exclusions if one.predictor == predictor)
+    if lost and audit.predictors[1:]:
+        yield Statement("Left out for this predictor:", f"{lost}.")
+
+
 def _lines(made: Opening) -> float:
     """About how many lines of print it takes. Small type counts as less than a line."""
-    text = sum(2 + sum(ceil(len(one.lead + one.whole) / _LINE_LENGTH) + 0.3 for one in told) for told in made.lists)
-    rows = sum(3 + 1.2 * len(grid.groups) + sum(map(_height, grid.lines)) for grid in made.grids)
+    text = sum(1 + sum(map(_length, told)) for told in made.lists)
+    rows = sum(3 + 1.2 * len(grid.groups) + sum(_height(line, grid) for line in grid.lines) for grid in made.grids)
     return text + rows + (5 + 1.2 * len(made.table.lines) if made.table else 0)
 
 
-def _height(line: GridLine) -> float:
-    label = ceil(len(line.question) / 40) + ceil(len(line.basis + line.warning) / 44)
-    width = 85 / len(line.cells)
-    return 0.3 + 0.8 * max(label, *(sum(ceil(len(text) / width) for text in cell.lines) for cell in line.cells))
+def _length(told: Statement) -> float:
+    return 0.45 + ceil(len(told.lead + told.text) / _LINE_LENGTH) + ceil(len(told.sequel) / _LINE_LENGTH)
+
+
+def _height(line: GridLine, grid: Grid) -> float:
+    room = 1.2 * grid.questions_percent
+    label = ceil(len(line.question) / (0.95 * room)) + ceil(len(line.basis + line.warning) / (1.05 * room))
+    width = 1.3 * (100 - grid.questions_percent) / len(line.cells)
+    bold = (ceil(len(cell.answer) / (0.78 * width)) for cell in line.cells)
+    plain = (sum(ceil(len(text) / width) for text in cell.lines[1:]) for cell in line.cells)
+    return 0.3 + 0.8 * max(label, *map(add, bold, plain))

@@ -8,7 +8,7 @@ from reports.schema import MEAN, Exclusion, Judgement, Record, Section, Verdict
 from reports.wording import counted, listing
 
 MEANINGS = {
-    Verdict.SUPPORTED: "the whole range in brackets meets the threshold",
+    Verdict.SUPPORTED: "the whole range that the data allow meets the threshold",
     Verdict.CONTRADICTED: "all of it fails",
     Verdict.INCONCLUSIVE: "too close to call, since the range crosses the threshold; it is not a pass",
     Verdict.NOT_ASSESSED: "these data could not test it",
@@ -111,6 +111,11 @@ def judged_predictors(audit: Record) -> list[str]:
 def judgement_on(section: Section, trait: str) -> Judgement:
     given = (judgement for judgement in section.judgements if judgement.trait == trait)
     return next(given, Judgement(trait, Verdict.NOT_ASSESSED, ""))
+
+
+def first_no(judgement: Judgement) -> Judgement | None:
+    """In its own corpus, or else in another."""
+    return next((one for one in (judgement, *judgement.elsewhere) if one.verdict is Verdict.CONTRADICTED), None)
 
 
 def is_assessed(section: Section) -> bool:

@@ -149,6 +149,10 @@ def _misread(audit, section, traits, sentence):
     told = re.search(rf"{re.escape(question.no)}(?: \((.*?)\))?", known)
     if failed != ((named_in(traits, told[1] or "") or traits) if told and traits[1:] else traits if told else []):
         yield "The Noes are not those of the grid"
+    place = ((told and told[1]) or "").partition("compared with")[0]
+    corpora = {other.domain for one in own for other in (one, *one.elsewhere) if other.verdict is NO}
+    if told and len(audit.people) > 1 and not set() < set(named_in(audit.people, place)) <= corpora:
+        yield "A No does not name its corpus"
     if question.yes in known.replace(question.no, "") and not is_shown:
         yield "A Yes is claimed"
     if question.unknown in "".join(unknown) and (is_shown or failed):

@@ -9,7 +9,7 @@ import reports
 from reports import advice, appendix
 from reports.answers import in_short, section_answer, trait_answers, untested
 from reports.chapters import chapters
-from reports.grid import grids
+from reports.grid import grids, tally
 from reports.opening import opening
 from reports.questions import QUESTIONS
 from reports.record import Estimate, Exclusion, Finding, Judgement, Standard, Verdict
@@ -167,6 +167,29 @@ def test_an_answer_that_is_the_same_word_for_word_is_given_once():
     signal = section("signal", judgements=[judged(NO, 0.0, trait=trait, ground=own) for trait, own in grounds.items()])
     told = trait_answers(record(signal, traits=list(grounds)), "model")
     assert [one.lead for one in told] == ["openness and grit:", "warmth:"]
+
+
+def test_a_no_from_another_corpus_is_named_in_a_grouped_answer_and_counted_in_the_tally():
+    traits = ["openness", "grit", "warmth"]
+    away = {trait: [judged(NO, 0.2, "reddit", trait)] for trait in traits[:2]}
+    reliability = [judged(YES, trait=trait, elsewhere=away.get(trait, [])) for trait in traits]
+    audit = record(
+        section("signal", judgements=[judged(YES, trait=trait) for trait in traits]),
+        section("reliability", judgements=reliability),
+        traits=traits,
+        people={"forum": 90, "reddit": 80},
+    )
+    (told,) = trait_answers(audit, "model", grouped=True)
+    assert told.sequel == "It is not repeatable enough (openness and grit in reddit)."
+    assert [[line.basis, *line.cells[0].lines] for line in tally(audit).lines] == [
+        ["In forum.", "3 Yes"],
+        ["In forum.", "3 Yes", "in another corpus, No for 2"],
+    ]
+
+
+def test_every_list_says_which_predictor_it_is_about():
+    _, second = opening(whole_record(predictors="ab")).parts
+    assert second.lists.keys() > {"The answer: predictor b"} and all(one.endswith(" b") for one in second.lists)
 
 
 def test_a_crowded_brief_keeps_what_is_ruled_out_and_gives_up_what_is_open():
