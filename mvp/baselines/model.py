@@ -31,7 +31,7 @@ from mvp.monitor import Monitor
 from mvp.outputs import OutputLayout
 from mvp.people import digest
 from mvp.pieces import by_length, starts_of
-from mvp.remembered import Remembered
+from mvp.remembered import Memory, Remembered
 from mvp.tokens import membership
 from mvp.trainer import Labelled, Trainer
 
@@ -56,7 +56,7 @@ class Blueprint(msgspec.Struct):
 
 
 class BaselineModel:
-    def __init__(self, blueprint: Blueprint, encoder: Any, known: Remembered | None = None) -> None:
+    def __init__(self, blueprint: Blueprint, encoder: Any, known: Memory | None = None) -> None:
         """`known` holds a frozen encoder's summaries, where other models share them."""
         self.blueprint, self.config, self.encoder = blueprint, blueprint.config, encoder
         self.outputs = OutputLayout(self.config)

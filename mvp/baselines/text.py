@@ -17,7 +17,7 @@ from mvp.encoder import Encoder
 from mvp.monitor import Monitor
 from mvp.pieces import Pieces, cut, spans
 from mvp.post_vectors import of_each
-from mvp.remembered import Remembered
+from mvp.remembered import Memory
 from mvp.tokenized import Tokenized, rows_on_disk
 from mvp.tokens import tokenize
 
@@ -89,7 +89,7 @@ def by_post(summaries: np.ndarray, counts: np.ndarray) -> list[np.ndarray]:
     return np.split(summaries, np.cumsum(counts)[:-1])
 
 
-def frozen_summaries(posts: Sequence[str], encoder: Encoder, max_tokens: int, known: Remembered) -> np.ndarray:
+def frozen_summaries(posts: Sequence[str], encoder: Encoder, max_tokens: int, known: Memory) -> np.ndarray:
     """Of every piece of these posts."""
 
     def encode(new: list[str]) -> list[np.ndarray]:

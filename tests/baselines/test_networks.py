@@ -97,11 +97,14 @@ def test_a_tuned_encoder_is_stored_with_its_network(name, encoder_folder, dictio
 def test_a_frozen_encoder_reads_each_post_once_for_all_models_and_seeds(encoder_folder, tmp_path, monkeypatch):
     read, summarised = [], texts._summarised
     monkeypatch.setattr(texts, "_summarised", lambda *given: read.append(len(given[1])) or summarised(*given))
-    task, new = small_task(tmp_path), [["w1 w2 w3 w4 w5 w6 w7 w8 w9 w10 w11 w12 w13"]]
+    monkeypatch.setattr("mvp.remembered.MOST_BYTES", 0)  # A real test split is more than memory keeps.
+    task, new = small_task(tmp_path), [["w1 w2 w3 w4 w5 w6 w7 w8 w9 w10 w11 w12 w13", "w2 " * 100]]
     for task.seed, name in enumerate(["bert", "d-dgcn", "bert"]):
         model = fitted(name, task, tmp_path, encoder=encoder_folder, freeze_encoder=True, epochs=1).predictor
-        model.score(*flatten(task.validation.posts + new))
-    assert sum(read) == sum(map(len, task.pool.posts)) + 1
+        scores = model.score(*flatten(task.validation.posts + new))
+    assert sum(read) == sum(map(len, task.pool.posts)) + 3
+    opened = MODELS["bert"].module().load(tmp_path, PredictorInfo("", ""), device="cpu")
+    np.testing.assert_allclose(opened.score(*flatten(task.validation.posts + new)), scores, atol=1e-5)
 
 
 def test_a_killed_run_goes_on_to_the_same_model(encoder_folder, dictionary, tmp_path, monkeypatch):

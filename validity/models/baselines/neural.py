@@ -19,7 +19,7 @@ from mvp.devices import memory_explained, pick_device
 from mvp.encoder import Encoder
 from mvp.people import digest, flatten, measured
 from mvp.pool import PostPool
-from mvp.remembered import Remembered
+from mvp.remembered import RememberedOnDisk
 from mvp.trainer import Labelled, check_token_budget
 from validity.hashing import file_digest
 from validity.models.baselines import FOLDER, emptied
@@ -120,7 +120,7 @@ class _SharedText:
         self.key = (Path(file), self.recipe.max_tokens) if file else self.key
         return self._cut(self.pool.once(("word vectors", self.key, self.device), read)), None
 
-    def of_encoder(self) -> tuple[BaselineText, Remembered | None]:
+    def of_encoder(self) -> tuple[BaselineText, RememberedOnDisk | None]:
         if self.recipe.freeze_encoder:
             return self.pool.once(("summaries", self.key, self.device), self._frozen)
         if self.device.type == "cpu":
@@ -133,11 +133,12 @@ class _SharedText:
     def words(self, lexicon: Lexicon, path: str | Path | None, text: BaselineText) -> LexiconWords:
         return self.pool.once(("words", self.key, str(path)), lambda: LexiconWords.of(lexicon, self.posts, text))
 
-    def _frozen(self) -> tuple[BaselineText, Remembered]:
+    def _frozen(self) -> tuple[BaselineText, RememberedOnDisk]:
         text = self._cut(self._encoder().requires_grad_(False))
         file = self.pool.workspace / f"summaries-{digest(self.pool.posts, self.key)}.bin"
         text.frozen = text.summaries_on_disk(file, _MONITOR)
-        return text, Remembered(dict(zip(self.posts, by_post(text.frozen, text.counts), strict=True)))
+        pooled = dict(zip(self.posts, by_post(text.frozen, text.counts), strict=True))
+        return text, RememberedOnDisk(pooled, self.pool.workspace)
 
     def _encoder(self) -> Encoder:
         return Encoder.for_training(self.recipe.encoder, self.recipe.max_tokens, self.device)
