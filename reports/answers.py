@@ -254,7 +254,7 @@ def _other_corpora(section: Section) -> Iterator[Statement]:
                 differing.setdefault(other.domain, {}).setdefault(other.verdict.answer, []).append(other.trait)
     for corpus, verdicts in differing.items():
         text = "; ".join(f"{answer} for {listing(traits)}" for answer, traits in verdicts.items())
-        yield Statement(f"In {corpus} alone:", f"{text}.")
+        yield Statement(f"Different in {corpus}:", f"{text}.")
 
 
 def _in(corpus: str) -> str:

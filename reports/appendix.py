@@ -32,7 +32,10 @@ def basis(audit: Record) -> str:
 
 
 def methods(audit: Record) -> str:
-    sentences = [*audit.methods, *(text for section in audit.sections for text in section.methods)]
+    by_evidence: dict[str, list[str]] = {}
+    for section in audit.sections:
+        by_evidence.setdefault(section.evidence, []).extend(section.methods)
+    sentences = [*audit.methods, *(text for texts in by_evidence.values() for text in texts)]
     return " ".join(map(sentence, dict.fromkeys(sentences)))
 
 

@@ -34,7 +34,7 @@ class GridCell(NamedTuple):
     notes: tuple[str, ...] = ()
     """What the line's own label cannot say for all its cells, and the corpora that disagree."""
     reason: str = ""
-    caveat: str = ""
+    caveats: tuple[str, ...] = ()
 
     @property
     def lines(self) -> list[str]:
@@ -135,7 +135,8 @@ def _counted(judgements: list[Judgement], where: str) -> GridCell:
 def key(shown: list[Grid]) -> str:
     """What the verdicts and marks in these grids mean."""
     text = " ".join(f"{verdict.answer}: {meaning}." for verdict, meaning in MEANINGS.items())
-    caveats = dict.fromkeys(cell.caveat for grid in shown for line in grid.lines for cell in line.cells if cell.caveat)
+    cells = (cell for grid in shown for line in grid.lines for cell in line.cells)
+    caveats = dict.fromkeys(caveat for cell in cells for caveat in cell.caveats if caveat)
     return " ".join(filter(None, [text, footnote(caveats)]))
 
 
@@ -182,9 +183,13 @@ def _cell(section: Section, stored: Judgement, told: _Told) -> GridCell:
     ]
     notes = [", ".join(filter(None, label))] if judgement.verdict is not Verdict.NOT_ASSESSED and any(label) else []
     others = sorted(dissent(section, stored), key=lambda other: other.answer != Verdict.CONTRADICTED.answer)
+    caveats = [own.caveat]
     for other in others[:_MOST_CORPORA]:
-        answer, is_alike = other.answer * (other.answer != own.answer), other.standard.symbol == own.standard.symbol
+        differs, is_alike = other.answer != own.answer, other.standard.symbol == own.standard.symbol
         what = other.value if is_alike else other.standard.symbol and f"on {other.standard.symbol}"
-        notes.append(" ".join(filter(None, [f"{other.judgement.domain}:", answer, what])))
+        notes.append(" ".join(filter(None, [f"{other.judgement.domain}:", other.marked * differs, what])))
+        caveats.append(other.caveat * differs)
     notes += [f"and {len(others) - _MOST_CORPORA} more"] * (len(others) > _MOST_CORPORA)
-    return GridCell(own.marked, judgement.verdict, own.value, own.interval, tuple(notes), judgement.reason, own.caveat)
+    return GridCell(
+        own.marked, judgement.verdict, own.value, own.interval, tuple(notes), judgement.reason, tuple(caveats)
+    )

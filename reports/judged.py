@@ -4,6 +4,8 @@ from reports.gauges import Gauge, bar, footnote, gauges
 from reports.schema import Benchmark, Forest, Point, Section, Standard
 from reports.wording import capitalised, trait_name
 
+_ONE_QUANTITY = "Each trait is drawn once for each corpus, in the panel of the number that decided its verdict."
+
 
 def judged_figure(section: Section) -> Forest | None:
     """Nothing if the record does not say what was judged, as before version 3."""
@@ -14,12 +16,18 @@ def judged_figure(section: Section) -> Forest | None:
         return None
     panels = {standard: _axis(standard) if standards[1:] else "" for standard in standards}
     subjects = {gauge.judgement.about for gauge in shown}
-    points = [_point(gauge, panels[gauge.standard], names_subject=len(subjects) > 1) for gauge in shown]
+    by_corpus = {gauge.judgement.domain: gauge.judgement.about for gauge in shown}
+    is_by_corpus = all(gauge.judgement.about == by_corpus[gauge.judgement.domain] for gauge in shown)
+    names_subject = len(subjects) > 1 and not is_by_corpus
+    points = [_point(gauge, panels[gauge.standard], names_subject=names_subject) for gauge in shown]
     title = section.title if standards[1:] else _axis(standards[0])
-    if len(subjects) == 1 and (subject := subjects.pop()):
+    notes = [_ONE_QUANTITY] if standards[1:] else []
+    if len(subjects) > 1 and is_by_corpus:
+        notes += [f"In {corpus}: {subject}." for corpus, subject in by_corpus.items() if subject]
+    elif len(subjects) == 1 and (subject := subjects.pop()):
         title += f": {subject}"
     thresholds = [mark for standard, panel in panels.items() for mark in _threshold(standard, panel)]
-    caption = footnote(dict.fromkeys(gauge.caveat for gauge in shown if gauge.caveat))
+    caption = " ".join([*notes, footnote(dict.fromkeys(gauge.caveat for gauge in shown if gauge.caveat))]).strip()
     return Forest(section.evidence, title, "" if standards[1:] else standards[0].symbol, points, thresholds, caption)
 
 

@@ -83,7 +83,7 @@ def test_another_corpus_that_denies_a_yes_is_in_the_answer_the_grid_and_the_sect
     line = grids(audit, "model")[0].lines[1]
     assert line.cells[0].lines == ["Yes", ".70 [.65, .75]", "reddit: No .28"]
     assert "Yes needs .50 or more" in line.basis and "forum" in line.basis
-    assert section_answer(audit, audit.sections[1])[-1][:2] == ("In reddit alone:", "No for openness.")
+    assert section_answer(audit, audit.sections[1])[-1][:2] == ("Different in reddit:", "No for openness.")
 
 
 def test_the_same_verdict_on_a_clearly_lower_number_is_shown():
@@ -224,6 +224,33 @@ def test_a_sections_figure_holds_the_judged_numbers_and_the_threshold():
         (one.estimate, one.domain) for one in judgements
     ]
     assert [(mark.value, mark.yes) for mark in plate.figure.benchmarks] == [(0.5, "above")]
+
+
+def test_another_corpus_has_the_dagger_too_where_its_number_did_not_decide():
+    held_back = judged(UNCLEAR, 0.7, "reddit", caveat="the scores are not shown to track openness")
+    audit = audit_of(criterion=judged(YES, elsewhere=[held_back]))
+    (grid,) = grids(audit, "model")
+    assert grid.lines[0].cells[0].notes == ("reddit: Unclear† .70",)
+    assert "not shown to track the trait" in appendix.key(audit, [grid])[0]
+
+
+def test_what_differs_only_by_corpus_is_told_once_under_the_figure():
+    away = judged(YES, domain="reddit", about="allowing for age")
+    figure = chapters(audit_of(signal=judged(YES, about="allowing for gender", elsewhere=[away])))[0].plates[0].figure
+    assert {point.at for point in figure.points} == {"openness"}
+    assert figure.caption == "In forum: allowing for gender. In reddit: allowing for age."
+
+
+def test_a_figure_of_two_quantities_says_why_its_panels_have_gaps():
+    halves = replace(judged(YES, domain="reddit"), standard=Standard("two halves", "halves", 0.7))
+    figure = chapters(audit_of(reliability=judged(YES, elsewhere=[halves])))[0].plates[0].figure
+    assert "drawn once for each corpus" in figure.caption
+
+
+def test_methods_keep_to_the_order_of_the_evidence_with_several_predictors():
+    told = [("signal", "One."), ("fairness", "Three."), ("signal", "Two.")]
+    audit = record(*(section(kind, methods=[text]) for kind, text in told))
+    assert appendix.methods(audit).endswith("One. Two. Three.")
 
 
 def test_methods_and_references_are_told_once():

@@ -179,7 +179,7 @@ def _add_methods(section: Section, agreements: list[Agreement], settings: Settin
     if any(one.is_binary for one in agreements):
         share = "the stated share" if settings.prevalence else "the sample's share"
         section.methods.append(
-            "For binary labels it was the biserial correlation with the normal scores of the scores' ranks, or the "
+            "With binary labels, r was the biserial correlation with the normal scores of the scores' ranks, or the "
             f"tetrachoric one for two-valued scores, at {share} of the high pole. Classification metrics were "
             "converted to r under a bivariate normal model."
         )

@@ -103,7 +103,7 @@ def _findings(measured: MeasuredGeneralizability, settings: Settings) -> list[Fi
     if bound := beyond or likely:
         hedge = "" if beyond else f", perhaps by under {number(margin)}"
         traits = listing(dict.fromkeys(one.trait for one in bound))
-        text = f"Agreement falls outside {home} for {traits}{hedge}: {_change(bound[0], home)}."
+        text = f"Outside {home}, agreement is lower for {traits}{hedge}: {_change(bound[0], home)}."
         return [*found, Finding("domain_bound", text, 60)]
     above = sum(clear_sign(ruling.basis.validity_r) > 0 for ruling in rulings)
     text = f"Outside {home}, the scores are clearly better than chance in {above} of {counted(len(rulings), 'test')}."

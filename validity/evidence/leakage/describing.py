@@ -26,8 +26,8 @@ def describe(
     settings: Settings,
 ) -> None:
     section.rule = (
-        f"Yes if hiding words that give the label away clearly lowers r by at most "
-        f"{number(settings.threshold('leakage_drop'))}. No if it clearly lowers r more, or if the predictor was "
+        "Yes if, with the words that give the label away hidden, the fall in r is clearly at most "
+        f"{number(settings.threshold('leakage_drop'))}. No if it is clearly more, or if the predictor was "
         f"trained on these people. At least {LEAST_MASKED_SHARE:.0%} of people must use such words."
     )
     section.limits.append(

@@ -27,8 +27,9 @@ def describe(
 ) -> None:
     shift, noise = (number(settings.threshold(name)) for name in ("change_shift", "change_noise"))
     section.rule = (
-        f"Yes if every change clearly shifts the average score by under {shift} SD, and adds under {noise} SD of noise "
-        "to each person's. No if one clearly does more. Boasting, and the noise from less text, are not judged."
+        f"Yes if, under every change, the shift in the average score is clearly under {shift} SD, and the noise added "
+        f"to a person's score under {noise} SD. No if one is clearly more. Boasting, and the noise from less text, are "
+        "not judged."
     )
     section.limits = ["A Yes covers only the changes that were tried. A score can hold still and measure nothing."]
     if not any(test.sample.changed for test in measured):
