@@ -6,10 +6,11 @@ from typing import NamedTuple
 from msgspec.structs import replace
 
 from reports.schema import Estimate, Judgement, Section, Standard, Verdict
-from reports.wording import interval, listing, number
+from reports.wording import interval, number
 
 _CAVEAT = "†"
 _MOST_DIGITS = 4
+_MOST_CAVEATS = 4
 
 
 class Gauge(NamedTuple):
@@ -86,7 +87,10 @@ def dissent(section: Section, judgement: Judgement) -> list[Gauge]:
 
 
 def footnote(caveats: Iterable[str]) -> str:
-    told = listing(caveats, "or", most=4)
+    reasons = list(caveats)
+    if reasons[_MOST_CAVEATS:]:
+        reasons[_MOST_CAVEATS - 1 :] = ["there is another reason, which the appendix gives"]
+    told = "; or ".join(reasons)
     return told and f"{_CAVEAT} The number alone does not decide here: {told}."
 
 

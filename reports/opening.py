@@ -54,8 +54,9 @@ class Opening:
 def opening(audit: Record, *, brief: bool = False) -> Opening:
     """A brief gives up detail, step by step, until it fits two pages."""
     made = _whole(audit, _BRIEF_TABLE if brief else MOST_LINES)
-    if brief:
-        del made.requests[_MOST_REQUESTS:]
+    requests = made.requests.copy()
+    if brief and requests[_MOST_REQUESTS:]:
+        made.requests = _first(_MOST_REQUESTS, requests)
     if not brief or _lines(made) <= _BRIEF_LINES:
         return made
     predictors = judged_predictors(audit) if audit.kind == "audit" else []
@@ -65,7 +66,7 @@ def opening(audit: Record, *, brief: bool = False) -> Opening:
         made.grids = [tally(audit)]
     if predictors and _lines(_without_minor_lists(made)) > _BRIEF_LINES:
         made.parts = [_part(audit, predictor, grouped=True, terse=True) for predictor in predictors[:_MOST_IN_BRIEF]]
-    _cut(made)
+    _cut(made, requests)
     if others := predictors[_MOST_IN_BRIEF:]:
         made.parts[-1].answers.append(Statement("", f"The full report also answers for {place(others, [])}."))
     return made
@@ -76,9 +77,9 @@ def _without_minor_lists(made: Opening) -> Opening:
     return replace(made, parts=parts, requests=made.requests[:_FEWEST_REQUESTS])
 
 
-def _cut(made: Opening) -> None:
+def _cut(made: Opening, all_requests: list[Statement]) -> None:
     """Shorten the longest list, again and again. Answers and warnings go last, and each list says what it lost."""
-    whole = {id(statements): statements.copy() for statements in made.lists}
+    whole = {id(statements): statements.copy() for statements in made.lists} | {id(made.requests): all_requests}
     vital = [statements for part in made.parts for statements in (part.answers, part.warnings)]
     for lists in [*(part.for_one_person for part in made.parts), made.requests], vital:
         while _lines(made) > _BRIEF_LINES and (longest := max(lists, key=len, default=[]))[1:]:

@@ -11,6 +11,7 @@ from reports.answers import in_short, section_answer, trait_answers, untested
 from reports.chapters import chapters
 from reports.grid import grids, tally
 from reports.opening import opening
+from reports.overview import Statement
 from reports.questions import QUESTIONS
 from reports.record import Estimate, Exclusion, Finding, Judgement, Standard, Verdict
 from tests.reports.records import PROVENANCE, full_record, record, section, whole_record
@@ -251,6 +252,13 @@ def test_methods_keep_to_the_order_of_the_evidence_with_several_predictors():
     told = [("signal", "One."), ("fairness", "Three."), ("signal", "Two.")]
     audit = record(*(section(kind, methods=[text]) for kind, text in told))
     assert appendix.methods(audit).endswith("One. Two. Three.")
+
+
+@pytest.mark.parametrize("predictors", [["a"], ["a", "b", "c"]])
+def test_a_brief_counts_every_request_that_it_leaves_out(predictors, monkeypatch):
+    monkeypatch.setattr(advice, "requests", lambda audit: [Statement("", f"Request {at}.") for at in range(9)])
+    *kept, last = opening(full_record(predictors=predictors), brief=True).requests
+    assert last.text.endswith(f"(The full report has {8 - len(kept)} more.)")
 
 
 def test_methods_and_references_are_told_once():

@@ -138,7 +138,7 @@ def _findings(measured: MeasuredCriterion, settings: Settings) -> list[Finding]:
     shown = sum(ruling.verdict is Verdict.SUPPORTED for _, ruling in expected)
     relations = counted(len(expected), "clear relation") if expected else "no clear relation"
     tally = f"{capitalised(settings.yardstick)} has {relations} to outcomes"
-    tally += " over all domains" if len({relation.domain for relation in compared}) > 1 else ""
+    tally += " in all the corpora together" if len({relation.domain for relation in compared}) > 1 else ""
     tally += f", and the scores clearly share {shown or 'none'}." if expected else "."
     return [*found, Finding("criterion", tally, 50 if expected else 30), *_beyond_the_labels(compared, settings)]
 

@@ -7,8 +7,8 @@ from validity.evidence.verdicts import Ruling, by_trait
 from validity.settings import Hypothesis, Settings
 from validity.stats.core.multiplicity import clear_sign, size
 
-_RISING = Standard("Correlation with a positively related outcome", "r", least=0)
-_FALLING = Standard("Correlation with a negatively related outcome", "r", most=0)
+_RISING = Standard("Correlation with a positively related outcome", "r with the outcome", least=0)
+_FALLING = Standard("Correlation with a negatively related outcome", "r with the outcome", most=0)
 
 
 def judge(measured: MeasuredCriterion, settings: Settings) -> dict[str, Ruling[Relation | Claim]]:

@@ -43,7 +43,7 @@ def _rule(margins: list[Margin], likenesses: list[Likeness], limit: float) -> Ru
         if lead.verdict is Verdict.NOT_ASSESSED:
             return lead.but("undefined", f"it cannot be compared with {lead.basis.margin.rival}")
         if lead.verdict is Verdict.CONTRADICTED:
-            return lead.but("leeway", f"it trails, but not clearly by more than {number(LEEWAY)}")
+            return lead.but("leeway", f"another trait leads, but not clearly by more than {number(LEEWAY)}")
         if lead.verdict is Verdict.INCONCLUSIVE:
             return lead
     overlap, closest = Standard("Overlap with another trait's score", "overlap", most=limit), margins[0]
