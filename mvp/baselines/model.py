@@ -95,14 +95,18 @@ class BaselineModel:
         trainer.optimizer.zero_grad()
         checkpoint.unlink(missing_ok=True)
 
-    def score(self, posts: Sequence[str], bundles: Sequence[np.ndarray]) -> np.ndarray:
+    def score(self, posts: Sequence[str], bundles: Sequence[np.ndarray], monitor: Monitor | None = None) -> np.ndarray:
         """Bundles by traits. A post is encoded once, however many bundles hold it."""
         scores = np.empty((len(bundles), len(self.config.traits)))
-        with memory_explained(self.encoder.device, SCORING_CURE):
+        with (
+            memory_explained(self.encoder.device, SCORING_CURE),
+            (monitor or Monitor()).progress("Scoring", len(posts)) as advance,
+        ):
             for block in blocks_of(membership(bundles, len(posts))) if len(bundles) else ():
                 used = np.unique(np.concatenate([bundles[at] for at in block]))
                 text = self._read([posts[at] for at in used], [np.searchsorted(used, bundles[at]) for at in block])
                 scores[block] = self.score_text(text)
+                advance(len(used))
         return scores
 
     def score_text(self, text: BaselineText) -> np.ndarray:

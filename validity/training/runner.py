@@ -9,7 +9,6 @@ from pathlib import Path
 
 import numpy as np
 
-from reports.wording import listing
 from validity.auditing.live import only_of, score_sets
 from validity.data import Corpus
 from validity.errors import InputError
@@ -148,7 +147,6 @@ class Bench:
         # Each fold's model scores its share of the other domains, so that everybody there is scored once.
         others = (np.arange(len(one.persons))[max(key.fold - 1, 0) :: folds or 1] for one in self.examinations[1:])
         rows = [np.searchsorted(self.tested, trial.tested), *others]
-        log.info("Scoring %s.", listing(one.name or "the test people" for one in self.examinations))
         scored = [
             one.scored(fitted.predictor, own, task.traits, thresholds)
             for one, own in zip(self.examinations, rows, strict=True)

@@ -1,12 +1,10 @@
 """The baseline networks as predictors, and their training from a `Task`. The pool holds what they share."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 from typing import Any, cast
 
 import msgspec
-import pandas as pd
 import torch
 
 import mvp
@@ -24,29 +22,19 @@ from mvp.trainer import Labelled, check_token_budget
 from validity.hashing import file_digest
 from validity.models.baselines import FOLDER, emptied
 from validity.models.baselines.dictionaries import lexicon_for
-from validity.models.mvp import as_input_errors
-from validity.models.protocol import Bundle, PredictorInfo
+from validity.models.mvp import MONITOR, NetworkPredictor, as_input_errors
+from validity.models.protocol import PredictorInfo
 from validity.models.task import Fitted, Split, Task
-from validity.progress import log, progress
+from validity.progress import log
 
-_MONITOR = mvp.Monitor(log, progress)
 _SETTINGS = ("encoder", "freeze_encoder", "max_tokens", "epochs", "batch_size", "posts_per_step", "rate", "best_by")
 
 
-class BaselinePredictor:
-    def __init__(self, model: BaselineModel, info: PredictorInfo) -> None:
-        self.model, self.info = model, info
-        info.cheap_subsets = True
-
-    def score(self, posts: Sequence[str], bundles: Sequence[Bundle], *, run: int = 0) -> pd.DataFrame:
-        with as_input_errors():
-            scores = self.model.score(posts, bundles)
-        return pd.DataFrame(scores, columns=[trait.name for trait in self.model.config.traits])
-
-
-def load(folder: Path, info: PredictorInfo, *, device: str | None = None, **_hardware: object) -> BaselinePredictor:
+def load(
+    folder: Path, info: PredictorInfo, *, device: str | None = None, **_hardware: object
+) -> NetworkPredictor[BaselineModel]:
     with as_input_errors():
-        return BaselinePredictor(BaselineModel.load(folder / FOLDER, pick_device(device)), info)
+        return NetworkPredictor(BaselineModel.load(folder / FOLDER, pick_device(device)), info)
 
 
 def fit(
@@ -87,14 +75,14 @@ def fit(
             )
             torch.manual_seed(task.seed)
             model = BaselineModel(Blueprint(name, config, words), text.encoder, known)
-            model.train(train, validation, task.pool.workspace, token_budget, _MONITOR)
+            model.train(train, validation, task.pool.workspace, token_budget, MONITOR)
     model.save(emptied(folder))
     settings = {key: value for key, value in msgspec.to_builtins(recipe).items() if key in _SETTINGS}
     if word_vectors:
         settings |= {"encoder": None, "word_vectors": Path(word_vectors).name}
     if words:
         settings["lexicon"] = Path(lexicon).name if lexicon else "Empath"
-    predictor = BaselinePredictor(model, PredictorInfo(name, task.fingerprint, task.masking))
+    predictor = NetworkPredictor(model, PredictorInfo(name, task.fingerprint, task.masking))
     return Fitted(predictor, settings=settings, score_pool=lambda rows: model.score_text(text.only(rows)))
 
 
@@ -136,7 +124,7 @@ class _SharedText:
     def _frozen(self) -> tuple[BaselineText, RememberedOnDisk]:
         text = self._cut(self._encoder().requires_grad_(False))
         file = self.pool.workspace / f"summaries-{digest(self.pool.posts, self.key)}.bin"
-        text.frozen = text.summaries_on_disk(file, _MONITOR)
+        text.frozen = text.summaries_on_disk(file, MONITOR)
         pooled = dict(zip(self.posts, by_post(text.frozen, text.counts), strict=True))
         return text, RememberedOnDisk(pooled, self.pool.workspace)
 
