@@ -14,8 +14,9 @@ from sklearn.metrics import roc_auc_score
 
 from benchmarks.mvp_data import material, parser_for
 from mvp import Recipe
+from mvp.pool import PostPool
 from validity.models.registry import MODELS, NAMES
-from validity.models.task import Pool, Task
+from validity.models.task import Task
 from validity.models.thresholds import score_split
 from validity.training.splits import prepare
 
@@ -28,7 +29,7 @@ def sliced(task: Task, people: int) -> Task:
         own = {name: getattr(split, name)[:size] for name in ("posts", "labels", "weights", "corpora")}
         splits.append(replace(split, **own, rows=first + np.arange(size), persons=None))
         first += size
-    pool = Pool(splits[0].posts + splits[1].posts, task.pool.workspace)
+    pool = PostPool(splits[0].posts + splits[1].posts, task.pool.workspace)
     return replace(task, train=splits[0], validation=splits[1], pool=pool)
 
 

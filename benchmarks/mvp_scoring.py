@@ -15,6 +15,7 @@ from benchmarks.mvp_data import Material, material, parser_for
 from mvp.cpu_layers import has_int8
 from mvp.people import flatten
 from mvp.pieces import cut, starts_of
+from mvp.post_vectors import _shared_memory
 from validity.predictors import PredictorOptions, load_predictor
 from validity.predictors.scoring import score_bundles
 from validity.readers import read_corpus
@@ -81,6 +82,7 @@ def audit_cost(folder: Path, data: Material, people: int) -> None:
     options = PredictorOptions(device="cpu", cache=False)
     fresh = [load_predictor(folder, options) for _ in range(2)]
     one, _ = timed(score_bundles, fresh[0], table["text"], corpus.rows_by_person, masking=fresh[0].info.masking)
+    _shared_memory.cache_clear()  # Or the audit would find the pass's vectors, and encode nothing.
     audit = validity.audit  # Imports stay out of the timing.
     whole, _ = timed(audit, predictors=fresh[1:], corpora={"dated": table}, evidence=EVIDENCE)
     print(
