@@ -1,6 +1,7 @@
 """From a record's rows to the lines and columns that every rendering prints, in APA style."""
 
 import re
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from itertools import compress
@@ -12,6 +13,8 @@ from reports.wording import interval, number, sentence, trait_name
 MOST_COLUMNS = 6
 MOST_LINES = 200
 """A longer table is cut, which bounds a report's size; estimates.csv holds every row."""
+_LINES_OF_A_PAGE = 25
+"""With intervals under their values."""
 
 
 class Cell(NamedTuple):
@@ -94,6 +97,9 @@ class _Printer:
         self.rows = [row for row in table.rows if row.statistic in statistics]
         self.styles = {name: self._style(name) for name in statistics}
         self.marks: dict[str, str] = {}
+        self.partly_tested = {
+            row.statistic for row in self.rows if row.estimate.low is not None and row.estimate.p is None
+        }
         # n is told once: for the table, or else for each domain, or else on each line.
         self.sizes: dict[str, set[int]] = {}
         for row in self.rows:
@@ -112,13 +118,16 @@ class _Printer:
         domains_lead = not (has_traits or has_details)
         kept = domains_lead, has_traits, has_details
         groups: dict[str, list[SheetLine]] = {}
-        previous = None
+        previous, lines_of = None, Counter(domain for domain, _, _ in keyed)
         for (domain, trait, detail), estimates in shown:
             name = "" if (domain, trait) == previous else trait_name(trait) or "All"
             stubs = list(compress([domain, name, detail], kept))
             cells = [self._cell(statistic, estimates.get(statistic)) for statistic in self.statistics]
             line = SheetLine(stubs, cells + self._size(list(estimates.values())))
-            groups.setdefault("" if domains_lead else self._group(domain), []).append(line)
+            group = "" if domains_lead else self._group(domain)
+            if has_details and trait and len(lines_of) > 1 and lines_of[domain] > _LINES_OF_A_PAGE:
+                group += f": {trait_name(trait)}"  # So that every page names its corpus.
+            groups.setdefault(group, []).append(line)
             previous = domain, trait
         stub_headings = list(compress(["", "Trait", self.table.detail_heading], kept))
         cut = f"The first {most_lines} of {len(keyed):,} lines; estimates.csv has them all."
@@ -171,8 +180,9 @@ class _Printer:
         if statistic.startswith("p_") and estimate.value is not None and estimate.value < 0.001:
             value = "< .001"
         bounds = interval(estimate, digits, leading_zero=zero)
-        # Beside an interval, a p value only crowds a main table.
-        return Cell(value, bounds, _test(estimate) if self.table.secondary or not bounds else "", mark)
+        # Beside an interval, a p value crowds a main table, and puzzles where only some lines have one.
+        shows_p = not bounds or (self.table.secondary and statistic not in self.partly_tested)
+        return Cell(value, bounds, _test(estimate) * shows_p, mark)
 
     def _style(self, statistic: str) -> tuple[int, bool]:
         """One precision for a column, and a leading zero if its values pass 1."""

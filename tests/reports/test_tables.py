@@ -79,3 +79,18 @@ def test_a_long_table_says_that_it_was_cut():
     (sheet,) = printed(*(Row("r", Estimate(0.5), detail=str(n)) for n in range(MOST_LINES + 1)))
     assert len(sheet.lines) == MOST_LINES
     assert "estimates.csv" in sheet.note
+
+
+@pytest.mark.parametrize(
+    ("details", "groups"), [(3, ["blog", "forum"]), (20, ["blog: a", "blog: b", "forum: a", "forum: b"])]
+)
+def test_a_corpus_that_takes_more_than_a_page_is_named_again_for_each_trait(details, groups):
+    places = [(trait, corpus, str(at)) for corpus in ("blog", "forum") for trait in "ab" for at in range(details)]
+    (sheet,) = printed(*(Row("r", Estimate(0.5), *place) for place in places))
+    assert list(sheet.groups) == groups and len(sheet.lines) == len(places)
+
+
+def test_p_stands_beside_every_interval_of_a_column_or_beside_none():
+    tested, untested = Row("r", Estimate(0.5, 0.4, 0.6, p=0.01), "a"), Row("r", Estimate(0.5, 0.4, 0.6), "b")
+    assert printed(tested, secondary=True)[0].lines[0].cells[0].p == "p = .010"
+    assert not printed(tested, untested, secondary=True)[0].lines[0].cells[0].p

@@ -90,10 +90,10 @@ def _panel(contest: Contest, sections: list[Section]) -> Panel:
 
     people = f"{len(domain.labels):,} " + (f"people in {header.folds} folds" if header.folds else "test people")
     panel = panel_of(f"{contest.corpus}: {people}", races[headline(home)], _SETTINGS)
-    seeds = sorted({len(own) for own in home.values()})
-    panel.notes.append(f"Masking: {header.masking}. {counted(seeds[-1], 'seed')}.")
-    if fewer := [f"{model} has {len(own)}" for model, own in home.items() if len(own) < seeds[-1]]:
-        panel.notes[-1] = f"{panel.notes[-1][:-1]}, but {', '.join(fewer)}."
+    most, *fewer = sorted({len(own) for own in home.values()}, reverse=True)
+    others = [f"{count} for {listing((m for m in home if len(home[m]) == count), most=None)}" for count in fewer]
+    exceptions = f", but {'; '.join(others)}" * bool(others)
+    panel.notes.append(f"Masking: {header.masking}. {counted(most, 'seed')}{exceptions}.")
     if contest.unfinished:
         panel.notes.append(f"Seeds that lack a fold are left out, for {listing(contest.unfinished)}.")
     if contest.uneven:

@@ -135,8 +135,9 @@ def _add_matrix_checks(section: Section, measured: Discrimination) -> None:
         "over_labels": "The two labels",
     }
     note = "The r of a trait's score with its label, minus each absolute r that involves another trait."
+    note += " p allows for the number of pairs."
     if len(measured.traits) > ALL_PAIRS_UP_TO:
-        note += " Only the other trait whose label is closest is shown; p is adjusted for all pairs."
+        note += " Only the other trait whose label is closest is shown."
     title = "Campbell and Fiske's comparisons"
     table = section.table(title, columns, note=note, secondary=True, detail_heading="Other trait")
     for (statistic, trait, other), estimate in measured.contrasts.items():
@@ -153,7 +154,7 @@ def _heat_map(measured: Discrimination) -> HeatMap:
     rows, start = (2 * size, 0) if size <= ALL_PAIRS_UP_TO else (size, size)
     return HeatMap(
         "mtmm",
-        f"Correlations of every score and label{place} (multitrait-multimethod matrix)",
+        f"Multitrait-multimethod matrix: the correlations of every score and label{place}",
         names[:rows],
         names[start:],
         corr[:rows, start:].tolist(),

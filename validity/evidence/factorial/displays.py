@@ -71,8 +71,7 @@ def _add_intercorrelations(section: Section, scores: ScoreStructure) -> None:
 
     columns = _columns("pair_r") | {"pair_r_difference": "Predictions minus labels"}
     table = section.table("Correlations between traits", columns, secondary=True, detail_heading="With")
-    if len(scores.traits) > ALL_PAIRS_UP_TO:
-        table.note = f"{_CLOSEST_ONLY} p is adjusted for all pairs."
+    table.note = f"{_CLOSEST_ONLY} " * (len(scores.traits) > ALL_PAIRS_UP_TO) + "p allows for the number of pairs."
     for pair, r in scores.pairs.items():
         line = _cells("pair_r", r) | {"pair_r_difference": scores.differences.get(pair)}
         add_line(table, line, pair[0], domain, pair[1])

@@ -164,7 +164,7 @@ def _add_tables(section: Section, measured: MeasuredGeneralizability) -> None:
         "Scores across domains",
         {"score_shift": "Shift of the scores", "label_shift": "Shift of the labels", "cross_domain_r": "r"},
         note=f"Shifts are from {measured.home}, in pooled SDs. Labels are compared only if binary in both, since "
-        "scales may differ. r is between the two scores of the same people.",
+        "scales may differ. n is that of the smaller domain. Any r is between two scores of the same people.",
         secondary=True,
     )
     for line in measured.shifts:
