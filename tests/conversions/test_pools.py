@@ -152,7 +152,7 @@ def mixed(metric, value, **details):
 def test_rows_enter_by_their_design_never_by_their_value(metric, values, details, identifies_r):
     found = [mixed(metric, value, **details) for value in values]
     assert {(each["studies"], each["range_studies"]) for each in found} == {(4, None) if identifies_r else (3, 4)}
-    assert len({each["r"] for each in found}) == (len(values) if identifies_r else 1) - (metric == "rmse")
+    assert len({round(each["r"], 10) for each in found}) == (len(values) if identifies_r else 1) - (metric == "rmse")
     assert all(each["left_out"] == {} for each in found)
 
 
