@@ -89,7 +89,7 @@ def dissent(section: Section, judgement: Judgement) -> list[Gauge]:
 def footnote(caveats: Iterable[str]) -> str:
     reasons = list(caveats)
     if reasons[_MOST_CAVEATS:]:
-        reasons[_MOST_CAVEATS - 1 :] = ["there is another reason, which the appendix gives"]
+        reasons[_MOST_CAVEATS - 1 :] = ["there is another reason"]
     told = "; or ".join(reasons)
     return told and f"{_CAVEAT} The number alone does not decide here: {told}."
 
